@@ -1,0 +1,37 @@
+# yaml-language-server: $schema=docs/matrix.schema.json
+# What gpubox can build. `invoke targets` lists the result; docs/matrix.md explains each key.
+version: 1
+
+# Each stack gets those that its torch has. A target's name leaves out the default, 3.12.
+pythons: [3.10, 3.11, 3.12, 3.13, 3.14]
+
+stacks:
+  cpu:
+  cuda12.6:
+    archs: [sm50, sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
+  cuda12.8:
+    archs: [sm70, sm75, sm80, sm86, sm89, sm90, sm100, sm120]
+  cuda13.0:
+    archs: [sm75, sm80, sm86, sm89, sm90, sm100, sm103, sm120, sm121]
+  cuda12.4:
+    archs: [sm50, sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
+  cuda12.1:
+    archs: [sm50, sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
+  # A stack of your own starts from one of those:
+  # lab:
+  #   from: cuda12.6
+  #   torch: 2.9.1
+  #   archs: [sm86]
+
+# One image for a host with two kinds of card, such as cuda12.6-desk:
+# arch_sets:
+#   desk: [sm61, sm86]
+
+# For --target: names, globs and other groups.
+groups:
+  release: [cpu, cuda12.6-sm90, cuda12.8-sm120]
+  geforce: [cuda12.6-sm61, cuda12.6-sm75, cuda12.6-sm86, cuda12.6-sm89, cuda12.8-sm120]
+
+# `push` publishes <registry>/gpubox:<target>, if verify gave the image this level or a higher one.
+# registry: ghcr.io/your-team
+require: cpu

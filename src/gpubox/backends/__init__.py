@@ -1,0 +1,17 @@
+"""All that differs by vendor, in one module for each backend."""
+
+from gpubox.backends.base import Backend, GpuBackend
+from gpubox.backends.cpu import Cpu
+from gpubox.backends.cuda import Cuda
+
+BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda())}
+GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
+
+
+def builtin_stacks() -> dict[str, Backend]:
+    return {stack: backend for backend in BACKENDS.values() for stack in backend.stacks()}
+
+
+def parse_arch(text: str) -> str | None:
+    """The canonical name of any vendor's architecture."""
+    return next(filter(None, (backend.parse_arch(text) for backend in GPU_BACKENDS.values())), None)

@@ -1,0 +1,42 @@
+"""No GPU: conda-forge's CPU build of torch."""
+
+from gpubox import facts, llama
+from gpubox.backends.base import Backend
+from gpubox.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
+
+
+class Cpu(Backend):
+    name = "cpu"
+
+    def stacks(self) -> list[str]:
+        return ["cpu"]
+
+    def known_torch(self, stack: Stack) -> list[facts.TorchBuild]:
+        return facts.torch().conda
+
+    def why_not(self, stack: Stack, arch: str) -> str:
+        return "a CPU stack takes no architecture"
+
+    def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
+        build = next(build for build in self.torch_builds(stack) if python in build.pythons)
+        runtime = Environment(
+            name=f"cpu-torch{build.torch}-py{python}",
+            python=python,
+            conda=(
+                *python_specs(python),
+                f"pytorch =={build.torch} cpu_mkl*",
+                f"torchvision =={build.torchvision} cpu*",
+                *llama.DEPENDENCIES,
+            ),
+        )
+        return Parts(
+            torch=build.torch,
+            torchvision=build.torchvision,
+            toolkit=None,
+            runtime=runtime,
+            toolchain=Environment(
+                name=f"toolchain-gcc{stack.gcc}", python=DEFAULT_PYTHON, conda=llama.toolchain(stack.gcc)
+            ),
+            install_gb=6,
+            compile_gb=3,
+        )

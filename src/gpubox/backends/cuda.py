@@ -1,0 +1,146 @@
+"""NVIDIA: torch's CUDA wheels, and llama.cpp compiled by conda-forge's nvcc against their libraries."""
+
+import csv
+import re
+import subprocess
+
+from gpubox import facts, llama
+from gpubox.backends.base import GpuBackend
+from gpubox.errors import MissingError
+from gpubox.host import Card
+from gpubox.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
+
+PYTORCH_INDEX = "https://download.pytorch.org/whl"
+NVIDIA_SMI_SECONDS = 15
+
+
+def _runs_on(code: int, card: int) -> bool:
+    """Machine code runs on the same major architecture, from its own minor upwards."""
+    return code // 10 == card // 10 and code <= card
+
+
+def _number(arch: str) -> int:
+    return int(arch.removeprefix("sm"))
+
+
+def _version(stack: Stack) -> str:
+    return stack.origin.removeprefix("cuda")
+
+
+def _runtime(version: str, release: facts.TorchWheels, python: str) -> Environment:
+    variant = "cu" + version.replace(".", "")
+    local = "" if release.pypi == version else f"+{variant}"
+    return Environment(
+        name=f"cuda{version}-torch{release.torch}-py{python}",
+        python=python,
+        conda=(*python_specs(python), "libgomp", "libstdcxx"),
+        pip=(f"torch=={release.torch}{local}", f"torchvision=={release.torchvision}{local}", *llama.DEPENDENCIES),
+        extra_index=f"{PYTORCH_INDEX}/{variant}" if local else None,
+    )
+
+
+def _toolchain(version: str, gcc: int) -> Environment:
+    toolkit = facts.cuda().toolkits[version]
+    nvcc = (f"cuda-version={version}", f"cuda-nvcc={version}")
+    return Environment(
+        name=f"toolchain-cuda{version}-gcc{gcc}",
+        python=DEFAULT_PYTHON,
+        conda=(*nvcc, "cuda-cudart-dev", "cuda-driver-dev", "libcublas-dev", *llama.toolchain(gcc)),
+        conda_alone=(f"cuda-nvml-dev={toolkit.nvml_header or version}",),
+    )
+
+
+class Cuda(GpuBackend):
+    name = "cuda"
+    vendor = "NVIDIA"
+    pci_vendor = "0x10de"
+    device_mask = "CUDA_VISIBLE_DEVICES"
+    torch_version_key = "cuda"
+    driver_libraries = r"libcuda\.so|libnvidia-"
+    driver_symbols = r"cu[A-Z]"
+    distrobox_settings = ("nvidia=true",)
+
+    def stacks(self) -> list[str]:
+        return [f"cuda{version}" for version in facts.cuda().toolkits]
+
+    def parse_arch(self, text: str) -> str | None:
+        if match := re.fullmatch(r"sm_?([1-9][0-9]{1,2})|([1-9][0-9]?)\.([0-9])", text.lower()):
+            return "sm" + "".join(match.groups(""))
+        return None
+
+    def archs(self, stack: Stack) -> list[str]:
+        known = (f"sm{number}" for number in facts.cuda().toolkits[_version(stack)].sm)
+        return [arch for arch in known if not self.why_not(stack, arch)]
+
+    def known_torch(self, stack: Stack) -> list[facts.TorchWheels]:
+        return [release for release in facts.torch().wheels if _version(stack) in release.cuda]
+
+    def torch_builds(self, stack: Stack) -> list[facts.TorchWheels]:
+        known = self.known_torch(stack)
+        if stack.torch:
+            return [release for release in known if release.is_release(stack.torch)][:1]
+        return [release for release in known if release.pypi == _version(stack)][:1]
+
+    def faults(self, stack: Stack) -> dict[str, str]:
+        found = super().faults(stack)
+        newest = facts.cuda().toolkits[_version(stack)].newest_gcc
+        if stack.gcc > newest:
+            found["gcc"] = f"nvcc {_version(stack)} refuses gcc {stack.gcc}; the newest that it takes is {newest}"
+        return found
+
+    def why_not(self, stack: Stack, arch: str) -> str | None:
+        version = _version(stack)
+        [release] = self.torch_builds(stack)
+        in_wheel = release.cuda[version]
+        if not any(_runs_on(code, _number(arch)) for code in in_wheel):
+            covered = f"sm{in_wheel[0]} to sm{in_wheel[-1]}"
+            return f"torch {release.torch} for CUDA {version} has no code for {arch} (it covers {covered})"
+        if _number(arch) not in facts.cuda().toolkits[version].sm:
+            return f"{arch} is not among the x86-64 architectures of nvcc {version}"
+        return None
+
+    def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
+        version = _version(stack)
+        [release] = self.torch_builds(stack)
+        # Machine code only: PTX would need a driver as new as nvcc.
+        real_archs = ";".join(f"{_number(arch)}-real" for arch in archs)
+        cmake_args = ["-DGGML_CUDA=ON", f"-DCMAKE_CUDA_ARCHITECTURES={real_archs}", "-DGGML_CUDA_NCCL=OFF"]
+        if not llama.has_dynamic_backends(stack.llama_cpp):
+            # Drops the link to the driver, without which `import llama_cpp` would fail.
+            cmake_args.append("-DGGML_CUDA_NO_VMM=ON")
+        return Parts(
+            torch=release.torch,
+            torchvision=release.torchvision,
+            toolkit=version,
+            runtime=_runtime(version, release, python),
+            toolchain=_toolchain(version, stack.gcc),
+            cmake_args=tuple(cmake_args),
+            backend_library="libggml-cuda.so" if llama.has_backend_files(stack.llama_cpp) else None,
+            library_dirs=("nvidia/*/lib",),
+            env=(("NVIDIA_DRIVER_CAPABILITIES", "compute,utility"),),
+            install_gb=18,
+            compile_gb=7,
+        )
+
+    def serves(self, built_for: str, card: str) -> bool:
+        if _number(built_for) in facts.cuda().exact_only:
+            return built_for == card
+        return _runs_on(_number(built_for), _number(card))
+
+    def cards(self) -> list[Card]:
+        query = ["nvidia-smi", "--query-gpu=uuid,name,compute_cap", "--format=csv,noheader"]
+        try:
+            result = subprocess.run(query, capture_output=True, text=True, timeout=NVIDIA_SMI_SECONDS)
+        except FileNotFoundError:
+            raise MissingError("nvidia-smi is not installed") from None
+        except subprocess.TimeoutExpired:
+            raise MissingError(f"nvidia-smi gave no answer in {NVIDIA_SMI_SECONDS} s") from None
+        if result.returncode:
+            raise MissingError(f"nvidia-smi says: {(result.stdout + result.stderr).strip()}")
+        rows = csv.reader(result.stdout.splitlines(), skipinitialspace=True)
+        return [Card(id=row[0], name=row[1], arch=self.parse_arch(row[2])) for row in rows if len(row) == 3]
+
+    def run_flags(self, engine: str, keep_groups: bool) -> list[str]:
+        if engine == "docker":
+            return ["--gpus", "all"]
+        return ["--device", "nvidia.com/gpu=all", *(["--group-add", "keep-groups"] if keep_groups else [])]

@@ -1,0 +1,73 @@
+# torch releases, newest first. `pypi` is the CUDA version of the wheel on PyPI; the other CUDA
+# versions come from PyTorch's index. Under `cuda` is the machine code that each wheel holds.
+#
+# Sources: pytorch/test-infra tools/scripts/generate_binary_build_matrix.py on the release branches;
+# pytorch/builder manywheel/build_cuda.sh; pytorch .ci/manywheel/build_env_setup.py.
+# Not confirmed against a wheel: the architectures of 2.6.0.
+wheels:
+  - torch: "2.14.1"
+    torchvision: "0.29.1"
+    pythons: &from310 ["3.10", "3.11", "3.12", "3.13", "3.14"]
+    pypi: "13.0"
+    cuda:
+      "12.6": &maxwell_to_hopper [50, 60, 70, 75, 80, 86, 90]
+      "13.0": &turing_to_blackwell [75, 80, 86, 90, 100, 120]
+  - torch: "2.13.0"
+    torchvision: "0.28.0"
+    pythons: *from310
+    pypi: "13.0"
+    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell}
+  - torch: "2.12.1"
+    torchvision: "0.27.1"
+    pythons: *from310
+    pypi: "13.0"
+    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell}
+  - torch: "2.11.0"
+    torchvision: "0.26.0"
+    pythons: *from310
+    pypi: "13.0"
+    cuda: {"12.6": *maxwell_to_hopper, "12.8": *turing_to_blackwell, "13.0": *turing_to_blackwell}
+  - torch: "2.10.0"
+    torchvision: "0.25.0"
+    pythons: *from310
+    pypi: "12.8"
+    cuda:
+      "12.6": *maxwell_to_hopper
+      "12.8": &volta_to_blackwell [70, 75, 80, 86, 90, 100, 120]
+      "13.0": *turing_to_blackwell
+  - torch: "2.9.1"
+    torchvision: "0.24.1"
+    pythons: *from310
+    pypi: "12.8"
+    cuda: {"12.6": *maxwell_to_hopper, "12.8": *volta_to_blackwell, "13.0": *turing_to_blackwell}
+  - torch: "2.8.0"
+    torchvision: "0.23.0"
+    pythons: &to313 ["3.10", "3.11", "3.12", "3.13"]
+    pypi: "12.8"
+    cuda: {"12.6": *maxwell_to_hopper, "12.8": *volta_to_blackwell}
+  - torch: "2.7.1"
+    torchvision: "0.22.1"
+    pythons: *to313
+    pypi: "12.6"
+    cuda: {"12.6": *maxwell_to_hopper, "12.8": *turing_to_blackwell}
+  - torch: "2.6.0"
+    torchvision: "0.21.0"
+    pythons: *to313
+    pypi: "12.4"
+    cuda: {"12.4": *maxwell_to_hopper, "12.6": *maxwell_to_hopper}
+  - torch: "2.5.1"
+    torchvision: "0.20.1"
+    pythons: &to312 ["3.10", "3.11", "3.12"]
+    pypi: "12.4"
+    cuda: {"12.1": *maxwell_to_hopper, "12.4": *maxwell_to_hopper}
+  - torch: "2.4.1"
+    torchvision: "0.19.1"
+    pythons: *to312
+    pypi: "12.1"
+    cuda: {"12.1": *maxwell_to_hopper, "12.4": *maxwell_to_hopper}
+
+# conda-forge's CPU builds, newest first. Source: each row was solved against the channel.
+conda:
+  - {torch: "2.13.0", torchvision: "0.28.0", pythons: ["3.11", "3.12"]}
+  - {torch: "2.10.0", torchvision: "0.26.0", pythons: ["3.10", "3.11"]}
+  - {torch: "2.10.0", torchvision: "0.25.0", pythons: ["3.12", "3.13", "3.14"]}

@@ -1,0 +1,63 @@
+"""Reading trees of files, and writing so that a failure leaves nothing half-written."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+# File contents by relative path.
+Tree = Mapping[str, bytes]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or folder to. It takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpubox-") as scratch:
+        draft = Path(scratch, "new")
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            path.rename(Path(scratch, "old"))
+        draft.replace(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def read_tree(folder: Path) -> dict[str, bytes]:
+    """The source files below `folder`, without what tools leave there."""
+    found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        path.as_posix(): (folder / path).read_bytes()
+        for path in found
+        if not any(part == "__pycache__" or part.startswith(".") for part in path.parts)
+    }
+
+
+def write_tree(folder: Path, tree: Tree) -> None:
+    """Modes come from the contents, not the umask, because they end up in images."""
+    with replacing(folder) as draft:
+        for name, content in tree.items():
+            path = draft / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.chmod(0o755)
+            path.write_bytes(content)
+            path.chmod(0o755 if content.startswith(b"#!") else 0o644)
+
+
+def tree_digest(tree: Tree) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tree):
+        digest.update(name.encode() + b"\0" + hashlib.sha256(tree[name]).digest())
+    return digest.hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,11 @@
+"""The labels that gpubox puts on images and containers."""
+
+TARGET = "io.gpubox.target"
+# A hash of the build context and the base image. A build with the same hash has nothing to do.
+INPUTS = "io.gpubox.inputs"
+# On every stage of a build, so that what a build leaves behind can be told from the user's own.
+STAGE = "io.gpubox.stage"
+# Says how the base image was made, where it was not pulled.
+LOCAL_BASE = "io.gpubox.local-base"
+# On the containers that `verify` starts.
+VERIFY = "io.gpubox.verify"

@@ -1,0 +1,71 @@
+"""Lock files: exact versions and hashes for an Environment, with no addresses."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from gpubox import files
+from gpubox.errors import InputError
+from gpubox.paths import RECIPES
+from gpubox.target import Environment, Target
+
+# What the first stage of each Dockerfile installs into Debian's Python.
+INSTALLER = Environment(name="installer", python="3.11", pip=("py-rattler==0.30.0",))
+
+CondaLine = Annotated[str, StringConstraints(pattern=r"^\S+ \S+ \S+ [0-9a-f]{64}$")]
+PipLine = Annotated[str, StringConstraints(pattern=r"^\w\S*==\S+( --hash=sha256:[0-9a-f]{64})+$")]
+
+
+class Lock(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1]
+    # A lock holds only while this is what the target asks for.
+    request: Environment
+    conda: list[CondaLine] = []
+    pip: list[PipLine] = []
+
+
+def environments(target: Target) -> list[Environment]:
+    return [INSTALLER, target.parts.toolchain, target.llama_source, target.parts.runtime]
+
+
+def conda_request(environment: Environment) -> list[str]:
+    """Lines for scripts/conda_env.py."""
+    return [*environment.conda, *(f"{spec} --no-deps" for spec in environment.conda_alone)]
+
+
+@dataclass(frozen=True)
+class Locks:
+    """The user's locks in `folder`, then the ones that come with gpubox."""
+
+    folder: Path
+
+    def find(self, environment: Environment) -> Lock | None:
+        for folder in (self.folder, RECIPES / "locks"):
+            path = folder / f"{environment.name}.yaml"
+            if path.is_file() and (lock := _read(path)).request == environment:
+                return lock
+        return None
+
+    def save(self, lock: Lock) -> Path:
+        path = self.folder / f"{lock.request.name}.yaml"
+        data = lock.model_dump(mode="json", exclude_defaults=True)
+        header = "# Written by gpubox. Delete this file to lock again.\n"
+        files.write_text(path, header + yaml.safe_dump(data, sort_keys=False, width=1000))
+        return path
+
+
+def _read(path: Path) -> Lock:
+    remedy = "Restore it, or delete it and `build` will lock again. A newer gpubox may have written it."
+    try:
+        return Lock.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
+    except yaml.YAMLError as error:
+        raise InputError(f"The lock {path} is not YAML: {error}", remedy) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"The lock {path} cannot be read: {place}: {first['msg']}", remedy) from None

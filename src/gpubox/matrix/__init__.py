@@ -1,0 +1,1 @@
+"""matrix.yaml: its format (schema), its meaning (model), reading it (load), and choosing from it (select)."""

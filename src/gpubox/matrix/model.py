@@ -1,0 +1,78 @@
+"""A matrix whose stacks are known to be possible, and the targets that it offers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gpubox.backends import Backend
+from gpubox.levels import RequiredLevel
+from gpubox.locks import Locks
+from gpubox.target import DEFAULT_PYTHON, Stack, Target, target_name
+
+ALL_ARCHS = "all"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    """One stack, with the architectures and Pythons that the matrix offers it for."""
+
+    stack: Stack
+    backend: Backend
+    archs: tuple[str, ...]
+    arch_sets: dict[str, tuple[str, ...]]
+    pythons: tuple[str, ...]
+
+    @property
+    def arch_names(self) -> list[str | None]:
+        return [*self.archs, *self.arch_sets] or [None]
+
+    @property
+    def default_python(self) -> str:
+        return DEFAULT_PYTHON if DEFAULT_PYTHON in self.pythons else self.pythons[0]
+
+    def archs_of(self, arch_name: str | None) -> tuple[str, ...]:
+        if arch_name in (None, ALL_ARCHS):
+            return self.archs
+        return self.arch_sets.get(arch_name, (arch_name,))
+
+    def target(self, arch_name: str | None, python: str) -> Target:
+        return self.backend.target(self.stack, arch_name, self.archs_of(arch_name), python)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A target that is named but not yet resolved, which is much cheaper."""
+
+    stack: str
+    arch_name: str | None
+    python: str
+
+    @property
+    def name(self) -> str:
+        return target_name(self.stack, self.arch_name, self.python)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matrix:
+    path: Path
+    offers: dict[str, Offer]
+    arch_sets: dict[str, tuple[str, ...]]
+    groups: dict[str, list[str]]
+    registry: str | None
+    require: RequiredLevel
+    locks: Locks
+
+    @cached_property
+    def choices(self) -> dict[str, Choice]:
+        """Every listed target by its canonical name. `<stack>-all` is built only when asked for by name."""
+        return {choice.name: choice for choice in self._choices()}
+
+    def _choices(self) -> Iterator[Choice]:
+        for name, offer in self.offers.items():
+            for arch_name in offer.arch_names:
+                for python in offer.pythons:
+                    yield Choice(name, arch_name, python)
+
+    def target(self, choice: Choice) -> Target:
+        return self.offers[choice.stack].target(choice.arch_name, choice.python)

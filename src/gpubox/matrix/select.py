@@ -1,0 +1,188 @@
+"""From what follows --target to targets, or to the reason why not and the nearest that works."""
+
+import difflib
+import fnmatch
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from gpubox import backends, facts
+from gpubox.errors import InputError
+from gpubox.matrix.model import ALL_ARCHS, Choice, Matrix, Offer
+from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON, Stack, Target
+
+MAX_SELECTOR = 200
+MAX_GROUP_DEPTH = 20
+# Comparisons of a glob or a misspelt name with a target's name, and targets handed on by groups.
+MAX_STEPS = 3_000_000
+
+
+def select(matrix: Matrix, selectors: Sequence[str]) -> list[Target]:
+    selector = Selector(matrix)
+    words = [word for text in selectors for word in text.split(",")]
+    return [matrix.target(c) for c in dict.fromkeys(c for word in words for c in selector.expand(word))]
+
+
+def everything(matrix: Matrix) -> list[Target]:
+    return [matrix.target(choice) for choice in matrix.choices.values()]
+
+
+def is_glob(text: str) -> bool:
+    return any(character in text for character in "*?[")
+
+
+def parse_python(text: str) -> str | None:
+    match = re.fullmatch(r"py(?:thon)?([0-9])\.?([0-9]{1,2})", text)
+    return ".".join(match.groups()) if match else None
+
+
+def builtin_stack_with(arch: str, near: str) -> str | None:
+    having = [
+        name
+        for name, backend in backends.builtin_stacks().items()
+        if arch in backend.archs(_default_stack(name))
+    ]
+    return min(having, key=lambda name: _distance(name, near), default=None)
+
+
+def _default_stack(name: str) -> Stack:
+    return Stack(name=name, origin=name, torch=None, llama_cpp=facts.llama_cpp().default, gcc=DEFAULT_GCC)
+
+
+def _distance(origin: str, other: str) -> int:
+    order = list(backends.builtin_stacks())
+    return abs(order.index(origin) - order.index(other))
+
+
+@dataclass
+class Selector:
+    matrix: Matrix
+    _groups: dict[str, list[Choice]] = field(default_factory=dict)
+    _steps: int = 0
+
+    def expand(self, text: str, within: tuple[str, ...] = ()) -> list[Choice]:
+        word = text.strip().lower()
+        if not word or len(word) > MAX_SELECTOR or not word.isprintable():
+            raise InputError(f"{text[:80]!r} is not a target, a glob or a group.", "`targets` lists the targets.")
+        if word in self.matrix.groups:
+            return self._group(word, within)
+        if not is_glob(word):
+            return [self._parse(word)]
+        self._spend(len(self.matrix.choices))
+        matches = re.compile(fnmatch.translate(word)).match
+        found = [
+            choice
+            for name, choice in self.matrix.choices.items()
+            if matches(name) or (choice.python == DEFAULT_PYTHON and self._spelt_out(word, name))
+        ]
+        if not found:
+            raise self._unknown(word, f"No target matches {word!r}.")
+        return found
+
+    @staticmethod
+    def _spelt_out(glob: str, name: str) -> bool:
+        """`*-py3.12` also matches the names that leave the default Python out."""
+        return "py" in glob and fnmatch.fnmatchcase(f"{name}-py{DEFAULT_PYTHON}", glob)
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise TooLargeError(f"The groups of {self.matrix.path} are too large to expand.", "Use fewer globs.")
+
+    def _group(self, name: str, within: tuple[str, ...]) -> list[Choice]:
+        if name in within:
+            raise InputError(f"The group {name!r} contains itself: {' > '.join([*within, name])}.")
+        if len(within) > MAX_GROUP_DEPTH:
+            raise InputError(f"Groups are nested over {MAX_GROUP_DEPTH} deep.")
+        if name not in self._groups:
+            members = (c for word in self.matrix.groups[name] for c in self.expand(word, (*within, name)))
+            self._groups[name] = list(dict.fromkeys(members))
+        if not self._groups[name]:
+            raise InputError(f"The group {name!r} is empty.")
+        self._spend(len(self._groups[name]))
+        return self._groups[name]
+
+    def _parse(self, word: str) -> Choice:
+        stack, *rest = re.sub(r"-sm-(?=[0-9])", "-sm", word).split("-")
+        offer = self.matrix.offers.get(stack)
+        if offer is None:
+            if stack in backends.builtin_stacks():
+                raise InputError(f"{self.matrix.path} does not list the stack {stack}.", "Add it under `stacks:`.")
+            raise self._unknown(word, f"There is no stack or group named {stack!r}.")
+
+        arch_name = python = None
+        for part in rest:
+            arch = part if part == ALL_ARCHS or part in self.matrix.arch_sets else backends.parse_arch(part)
+            if arch and not arch_name:
+                arch_name = arch
+            elif parse_python(part) and not python:
+                python = parse_python(part)
+            elif part == "native":
+                reason = "'native' means the GPU of the build machine, which may have none."
+                raise InputError(f"{word} is not possible: {reason}", _arch_choices(offer))
+            else:
+                raise self._unknown(word, f"{word} is not a target: {part!r} has no meaning there.")
+        if offer.archs and not arch_name:
+            raise InputError(f"{stack} needs an architecture.", _arch_choices(offer))
+
+        choice = Choice(stack, arch_name, python or offer.default_python)
+        if reason := self._why_not(offer, choice):
+            raise InputError(f"{choice.name} is not possible: {reason}.", self._nearest(offer, choice))
+        return choice
+
+    def _why_not(self, offer: Offer, choice: Choice) -> str | None:
+        backend, stack, arch_name = offer.backend, offer.stack, choice.arch_name
+        unlisted = f"{self.matrix.path} does not list %s for {stack.name}"
+        if arch_name and not offer.archs:
+            return backend.why_not(stack, arch_name)
+        if arch_name and arch_name not in (ALL_ARCHS, *offer.arch_names):
+            members = self.matrix.arch_sets.get(arch_name, (arch_name,))
+            reasons = (backend.why_not(stack, arch) for arch in members)
+            return next(filter(None, reasons), unlisted.replace("%s", arch_name))
+        if choice.python not in offer.pythons:
+            return backend.why_not_python(stack, choice.python) or unlisted.replace("%s", f"Python {choice.python}")
+        return None
+
+    def _nearest(self, asked: Offer, choice: Choice) -> str:
+        """The card is the one thing that a user cannot change. Then keep the Python, then the stack."""
+        fitting = [
+            offer
+            for offer in self.matrix.offers.values()
+            if choice.arch_name in offer.arch_names or (choice.arch_name == ALL_ARCHS and offer is asked)
+        ]
+        if not fitting:
+            if other := builtin_stack_with(choice.arch_name or "", asked.stack.origin):
+                return f"{other}-{choice.arch_name} would work: add it to the matrix."
+            return _arch_choices(asked)
+        best = min(
+            fitting,
+            key=lambda offer: (
+                choice.python not in offer.pythons,
+                offer is not asked,
+                _distance(offer.stack.origin, asked.stack.origin),
+            ),
+        )
+        python = min(best.pythons, key=lambda version: abs(_minor(version) - _minor(choice.python)))
+        return f"The nearest target that works is {replace(choice, stack=best.stack.name, python=python).name}."
+
+    def _unknown(self, word: str, message: str) -> InputError:
+        names = [*self.matrix.choices, *self.matrix.groups]
+        self._spend(len(names) * 30)
+        return InputError(message, _listing("The nearest names are", difflib.get_close_matches(word, names, 3, 0)))
+
+
+class TooLargeError(InputError):
+    """Ends the reading of a matrix, where other mistakes are collected."""
+
+
+def _minor(python: str) -> int:
+    return int(python.split(".")[1])
+
+
+def _arch_choices(offer: Offer) -> str:
+    names = (Choice(offer.stack.name, arch, offer.default_python).name for arch in offer.arch_names)
+    return _listing("Choose from", names)
+
+
+def _listing(lead: str, names: Iterable[str]) -> str:
+    return f"{lead} {', '.join(names)}."

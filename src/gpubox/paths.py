@@ -1,0 +1,30 @@
+"""Where gpubox's own files and the user's caches and reports are."""
+
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).parent
+# A wheel carries in bundled/ what a checkout has at its top.
+INSTALLED = (PACKAGE / "bundled").is_dir()
+BUNDLE = PACKAGE / "bundled" if INSTALLED else PACKAGE.parent.parent
+
+DEFAULT_MATRIX = BUNDLE / "matrix.yaml"
+RECIPES = BUNDLE / "recipes"
+PROBES = BUNDLE / "bin"
+SUITES = BUNDLE / "tests" / "image"
+
+
+def cache_dir() -> Path:
+    """What can be fetched or compiled again."""
+    return platformdirs.user_cache_path("gpubox")
+
+
+def data_dir() -> Path:
+    """Locks made for the packaged matrix."""
+    return platformdirs.user_data_path("gpubox")
+
+
+def state_dir() -> Path:
+    """Reports and logs."""
+    return platformdirs.user_state_path("gpubox")
