@@ -66,7 +66,10 @@ async def main() -> None:
     if not args.prefix:
         print("\n".join(sorted(map(lock_line, records))))
         return
-    print(f"Installing {len(records)} conda packages ({sum(r.size or 0 for r in records) >> 20} MiB)", flush=True)
+    print(
+        f"Installing {len(records)} conda packages ({sum(r.size or 0 for r in records) >> 20} MiB)",
+        flush=True,
+    )
     client = rattler.Client.default_client()
     await rattler.install(records, args.prefix, client=client, show_progress=False, execute_link_scripts=False)
     # These record the address that each package came from, which may hold a mirror's name or a token.

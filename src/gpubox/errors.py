@@ -1,5 +1,7 @@
 """Every error that ends a command, with its exit code."""
 
+import re
+
 INTERRUPTED = 130
 
 
@@ -31,3 +33,16 @@ class MissingError(GpuboxError):
     """Something that the command needs is not there: an engine, the network, disk space, an image."""
 
     exit_code = 3
+
+
+def is_disk_full(text: str) -> bool:
+    """Whether another program's output says so."""
+    return bool(re.search(r"no space left on device|disk quota exceeded|enough free space", text, re.IGNORECASE))
+
+
+def explained(error: GpuboxError | OSError) -> GpuboxError:
+    if isinstance(error, GpuboxError):
+        return error
+    if is_disk_full(str(error)):
+        return MissingError(f"The disk is full: {error}", "Free some space; `clean` removes gpubox's caches.")
+    return InputError(f"A file cannot be used: {error}", "Check that path and its permissions.")

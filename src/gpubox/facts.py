@@ -47,6 +47,23 @@ class LlamaFacts(BaseModel):
     backend_files_from: str
 
 
+class HubModel(BaseModel):
+    repository: str
+    # SHA-256 by file name.
+    files: dict[str, str]
+
+
+class Download(BaseModel):
+    url: str
+    size_bytes: int
+    sha256: str
+
+
+class AssetFacts(BaseModel):
+    model: HubModel
+    cifar10: Download
+
+
 def _read(name: str) -> Any:
     return yaml.load((PACKAGE / "data" / name).read_bytes(), yaml.CSafeLoader)
 
@@ -64,3 +81,8 @@ def cuda() -> CudaFacts:
 @cache
 def llama_cpp() -> LlamaFacts:
     return LlamaFacts.model_validate(_read("llama_cpp.yaml"))
+
+
+@cache
+def assets() -> AssetFacts:
+    return AssetFacts.model_validate(_read("assets.yaml"))

@@ -11,14 +11,22 @@ Tree = Mapping[str, bytes]
 
 
 @contextmanager
+def scratch(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder for the length of the block."""
+    if parent:
+        parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent, prefix=".gpubox-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a name to write a file or folder to. It takes the place of `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".gpubox-") as scratch:
-        draft = Path(scratch, "new")
+    with scratch(path.parent) as folder:
+        draft = folder / "new"
         yield draft
         if draft.is_dir() and path.is_dir():
-            path.rename(Path(scratch, "old"))
+            path.rename(folder / "old")
         draft.replace(path)
 
 

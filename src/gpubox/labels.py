@@ -9,3 +9,5 @@ STAGE = "io.gpubox.stage"
 LOCAL_BASE = "io.gpubox.local-base"
 # On the containers that `verify` starts.
 VERIFY = "io.gpubox.verify"
+# The name of the lock that torch came from. Images with the same one share that layer.
+RUNTIME = "io.gpubox.runtime"

@@ -8,16 +8,16 @@ import shutil
 import ssl
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-import requests.certs
+import requests.utils
 import yaml
 
+from gpubox import files
 from gpubox.errors import InputError
 
 PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
@@ -58,8 +58,8 @@ def host_network() -> Iterator[Network]:
     pip, conda = _pip_settings(), _conda_settings()
     variables = {**_proxies(), **_pip_variables(pip), **_conda_variables(conda), **_apt_variables()}
     variables.update({name: os.environ[name] for name in OVERRIDES if os.environ.get(name)})
-    with tempfile.TemporaryDirectory(prefix="gpubox-") as folder:
-        network = Network(variables, Path(folder, "network"), Path(folder, "ca"))
+    with files.scratch() as folder:
+        network = Network(variables, folder / "network", folder / "ca")
         network.network_file.write_text(
             "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
         )
@@ -76,7 +76,7 @@ def _proxies() -> dict[str, str]:
 def _pip_settings() -> dict[str, str]:
     """pip's files in its own order, then its variables."""
     parser = configparser.RawConfigParser()
-    paths = [
+    paths: list[str | Path] = [
         *(Path(folder, "pip.conf") for folder in platformdirs.site_config_dir("pip", multipath=True).split(":")),
         Path("/etc/pip.conf"),
         Path.home() / ".pip" / "pip.conf",
@@ -104,7 +104,12 @@ def _pip_variables(settings: dict[str, str]) -> dict[str, str]:
 def _conda_settings() -> dict[str, object]:
     settings: dict[str, object] = {}
     home = Path.home()
-    for path in (Path("/etc/conda/.condarc"), home / ".condarc", home / ".mambarc", os.environ.get("CONDARC")):
+    for path in (
+        Path("/etc/conda/.condarc"),
+        home / ".condarc",
+        home / ".mambarc",
+        os.environ.get("CONDARC"),
+    ):
         if path and Path(path).is_file():
             try:
                 content = yaml.safe_load(Path(path).read_bytes())
@@ -153,7 +158,9 @@ def _ca_bundle(more: list[object]) -> bytes:
     """Every bundle that a client on the host trusts, since a company may have told only one of them."""
     system = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
     names = [*map(os.environ.get, CA_VARIABLES), *more, ssl.get_default_verify_paths().cafile, *system]
-    paths = dict.fromkeys(Path(name).resolve() for name in [*names, requests.certs.where()] if isinstance(name, str))
+    paths = dict.fromkeys(
+        Path(name).resolve() for name in [*names, requests.utils.DEFAULT_CA_BUNDLE_PATH] if isinstance(name, str)
+    )
     pem = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
     # Each once: Docker refuses a secret of over 500 KB.
     certificates = dict.fromkeys(found for path in paths if path.is_file() for found in pem.findall(path.read_bytes()))

@@ -127,6 +127,7 @@ def _labels(target: Target) -> dict[str, str]:
         "org.opencontainers.image.description": _description(target),
         "org.opencontainers.image.ref.name": target.name,
         labels.TARGET: target.name,
+        labels.RUNTIME: target.parts.runtime.name,
         "io.gpubox.backend": target.backend,
         "io.gpubox.toolkit": target.parts.toolkit,
         "io.gpubox.archs": ",".join(target.archs),

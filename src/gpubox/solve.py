@@ -2,13 +2,11 @@
 
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import tomli
 from uv import find_uv_bin
 
-from gpubox import network
+from gpubox import files, network
 from gpubox.errors import FailedError, MissingError
 from gpubox.locks import Lock, conda_request
 from gpubox.network import Network
@@ -69,8 +67,8 @@ def _solve_pip(environment: Environment, requirements: tuple[str, ...], mode: st
 
 
 def _run(environment: Environment, command: list[str], request: list[str], env: dict[str, str]) -> str:
-    with tempfile.TemporaryDirectory(prefix="gpubox-") as folder:
-        listing = Path(folder, "request.txt")
+    with files.scratch() as folder:
+        listing = folder / "request.txt"
         listing.write_text("\n".join(request))
         result = subprocess.run([*command, str(listing)], capture_output=True, text=True, env=env)
     if result.returncode == 0:

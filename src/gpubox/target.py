@@ -6,6 +6,8 @@ DEFAULT_PYTHON = "3.12"
 # Every CUDA toolkit accepts it, and its libstdc++ is that of Debian 12.
 DEFAULT_GCC = 12
 REPOSITORY = "localhost/gpubox"
+# Compiled wheels, and base images that were made locally.
+CACHE_REPOSITORY = "localhost/gpubox-cache"
 
 # Places in every image.
 PREFIX = "/opt/gpubox/env"

@@ -43,10 +43,10 @@ class Node:
         nodes = [self]
         for step in location:
             parent = nodes[-1].value
-            if isinstance(parent, dict) and isinstance(step, str) and step in parent:
-                nodes.append(parent[step])
-            elif isinstance(parent, list) and isinstance(step, int) and step < len(parent):
-                nodes.append(parent[step])
+            if isinstance(parent, dict) and str(step) in parent:
+                nodes.append(parent[str(step)])
+            elif isinstance(parent, list) and isinstance(step, int):
+                nodes += parent[step : step + 1]
             else:
                 break
         return nodes

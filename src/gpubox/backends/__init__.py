@@ -4,6 +4,8 @@ from gpubox.backends.base import Backend, GpuBackend
 from gpubox.backends.cpu import Cpu
 from gpubox.backends.cuda import Cuda
 
+__all__ = ["BACKENDS", "GPU_BACKENDS", "Backend", "GpuBackend", "builtin_stacks", "parse_arch"]
+
 BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda())}
 GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
 

@@ -78,14 +78,20 @@ class GpuBackend(Backend):
     driver_libraries: str
     driver_symbols: str
     distrobox_settings: tuple[str, ...]
+    # What to try when the engine refuses the run flags.
+    passing_remedy: str
 
     @abstractmethod
     def parse_arch(self, text: str) -> str | None:
         """The canonical name, or None if `text` does not look like one of this vendor's."""
 
     @abstractmethod
+    def code_runs_on(self, code: str, card: str) -> bool:
+        """Whether machine code for one architecture runs on a card of another."""
+
+    @abstractmethod
     def serves(self, built_for: str, card: str) -> bool:
-        """Whether an image for one architecture runs on a card of another."""
+        """The same for a whole image, which can be stricter."""
 
     @abstractmethod
     def cards(self) -> Sequence[Card]:

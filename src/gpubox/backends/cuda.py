@@ -14,11 +14,6 @@ PYTORCH_INDEX = "https://download.pytorch.org/whl"
 NVIDIA_SMI_SECONDS = 15
 
 
-def _runs_on(code: int, card: int) -> bool:
-    """Machine code runs on the same major architecture, from its own minor upwards."""
-    return code // 10 == card // 10 and code <= card
-
-
 def _number(arch: str) -> int:
     return int(arch.removeprefix("sm"))
 
@@ -34,7 +29,11 @@ def _runtime(version: str, release: facts.TorchWheels, python: str) -> Environme
         name=f"cuda{version}-torch{release.torch}-py{python}",
         python=python,
         conda=(*python_specs(python), "libgomp", "libstdcxx"),
-        pip=(f"torch=={release.torch}{local}", f"torchvision=={release.torchvision}{local}", *llama.DEPENDENCIES),
+        pip=(
+            f"torch=={release.torch}{local}",
+            f"torchvision=={release.torchvision}{local}",
+            *llama.DEPENDENCIES,
+        ),
         extra_index=f"{PYTORCH_INDEX}/{variant}" if local else None,
     )
 
@@ -59,6 +58,7 @@ class Cuda(GpuBackend):
     driver_libraries = r"libcuda\.so|libnvidia-"
     driver_symbols = r"cu[A-Z]"
     distrobox_settings = ("nvidia=true",)
+    passing_remedy = "Install the NVIDIA Container Toolkit; for Podman, also run `nvidia-ctk cdi generate`."
 
     def stacks(self) -> list[str]:
         return [f"cuda{version}" for version in facts.cuda().toolkits]
@@ -92,7 +92,7 @@ class Cuda(GpuBackend):
         version = _version(stack)
         [release] = self.torch_builds(stack)
         in_wheel = release.cuda[version]
-        if not any(_runs_on(code, _number(arch)) for code in in_wheel):
+        if not any(self.code_runs_on(f"sm{code}", arch) for code in in_wheel):
             covered = f"sm{in_wheel[0]} to sm{in_wheel[-1]}"
             return f"torch {release.torch} for CUDA {version} has no code for {arch} (it covers {covered})"
         if _number(arch) not in facts.cuda().toolkits[version].sm:
@@ -122,10 +122,14 @@ class Cuda(GpuBackend):
             compile_gb=7,
         )
 
+    def code_runs_on(self, code: str, card: str) -> bool:
+        """On the same major architecture, from its own minor upwards."""
+        return _number(code) // 10 == _number(card) // 10 and _number(code) <= _number(card)
+
     def serves(self, built_for: str, card: str) -> bool:
         if _number(built_for) in facts.cuda().exact_only:
             return built_for == card
-        return _runs_on(_number(built_for), _number(card))
+        return self.code_runs_on(built_for, card)
 
     def cards(self) -> list[Card]:
         query = ["nvidia-smi", "--query-gpu=uuid,name,compute_cap", "--format=csv,noheader"]

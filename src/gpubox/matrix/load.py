@@ -49,7 +49,7 @@ def _describe(error: ErrorDetails) -> str:
     place = ".".join(key[:40] for key in keys) or "the file"
     if error["type"] == "extra_forbidden":
         section = StackEntry if len(keys) > 1 else MatrixFile
-        return f"unknown key {keys[-1][:80]!r}; {_hint(keys[-1], section.keys())}"
+        return f"unknown key {keys[-1][:80]!r}; {_hint(keys[-1], section.key_names())}"
     if error["type"] == "missing":
         return f"the key {place!r} is missing" + ("; add `version: 1`" if place == "version" else "")
     if keys == ["version"]:

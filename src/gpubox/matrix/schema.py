@@ -4,12 +4,21 @@ import json
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from gpubox import backends
 from gpubox.levels import RequiredLevel
 from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON
 
+NATIVE = "'native' means the GPU of the build machine, which may have none"
 _HOST = r"[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?"
 REGISTRY = re.compile(rf"(localhost|{_HOST}\.{_HOST}|{_HOST}(?=:))(:[0-9]{{1,5}})?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*")
 
@@ -25,7 +34,7 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
 
 def _arch(text: str) -> str:
     if text.lower() == "native":
-        raise ValueError("'native' means the GPU of the build machine, which may have none; name one, as in sm86")
+        raise ValueError(f"{NATIVE}; name one, as in sm86")
     if arch := backends.parse_arch(text):
         return arch
     raise ValueError(f"{text[:80]!r} is not an architecture, such as sm86")
@@ -44,9 +53,7 @@ def check_registry(text: str) -> str:
 _number_or_text = WithJsonSchema({"type": ["string", "number"]})
 _one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
-Name = Annotated[
-    str, _matching(r"[a-z][a-z0-9_.]{0,39}", "a name: up to 40 of a-z, 0-9, '.' and '_', and no hyphen")
-]
+Name = Annotated[str, _matching(r"[a-z][a-z0-9_.]{0,39}", "a name: up to 40 of a-z, 0-9, '.' and '_', and no hyphen")]
 GroupName = Annotated[str, _matching(r"[a-z][a-z0-9_.-]{0,39}", "a name: up to 40 of a-z, 0-9, '.', '_' and '-'")]
 Python = Annotated[str, _matching(r"3\.1[0-4]", "a Python from 3.10 to 3.14"), _number_or_text]
 Release = Annotated[str, _matching(r"[0-9]{1,4}(\.[0-9]{1,4}){1,2}", "a version, such as 2.7.1"), _number_or_text]
@@ -64,10 +71,10 @@ class Section(BaseModel):
         """`cpu:` with nothing after it is a stack with no settings, and so for each key."""
         if not isinstance(data, dict):
             return {} if data is None else data
-        return {key: value for key, value in data.items() if value is not None or key not in cls.keys()}
+        return {key: value for key, value in data.items() if value is not None or key not in cls.key_names()}
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def key_names(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from gpubox import backends, facts
 from gpubox.errors import InputError
 from gpubox.matrix.model import ALL_ARCHS, Choice, Matrix, Offer
+from gpubox.matrix.schema import NATIVE
 from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON, Stack, Target
 
 MAX_SELECTOR = 200
@@ -38,9 +39,7 @@ def parse_python(text: str) -> str | None:
 
 def builtin_stack_with(arch: str, near: str) -> str | None:
     having = [
-        name
-        for name, backend in backends.builtin_stacks().items()
-        if arch in backend.archs(_default_stack(name))
+        name for name, backend in backends.builtin_stacks().items() if arch in backend.archs(_default_stack(name))
     ]
     return min(having, key=lambda name: _distance(name, near), default=None)
 
@@ -110,7 +109,8 @@ class Selector:
                 raise InputError(f"{self.matrix.path} does not list the stack {stack}.", "Add it under `stacks:`.")
             raise self._unknown(word, f"There is no stack or group named {stack!r}.")
 
-        arch_name = python = None
+        arch_name: str | None = None
+        python: str | None = None
         for part in rest:
             arch = part if part == ALL_ARCHS or part in self.matrix.arch_sets else backends.parse_arch(part)
             if arch and not arch_name:
@@ -118,8 +118,7 @@ class Selector:
             elif parse_python(part) and not python:
                 python = parse_python(part)
             elif part == "native":
-                reason = "'native' means the GPU of the build machine, which may have none."
-                raise InputError(f"{word} is not possible: {reason}", _arch_choices(offer))
+                raise InputError(f"{word} is not possible: {NATIVE}.", _arch_choices(offer))
             else:
                 raise self._unknown(word, f"{word} is not a target: {part!r} has no meaning there.")
         if offer.archs and not arch_name:

@@ -1,0 +1,139 @@
+"""llama.cpp's devices, and loading a model so that its log can be read."""
+
+import argparse
+import contextlib
+import ctypes
+import io
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probelib import command
+
+DEFAULT_MODEL = "models/SmolLM2-135M-Instruct-Q8_0.gguf"
+# The names of GPU backends. Device types are of no use here: their numbers change between releases.
+GPU_BACKENDS = ("CUDA", "ROCm", "HIP", "Vulkan", "Metal", "MTL", "OpenCL", "SYCL")
+
+
+@dataclass(frozen=True)
+class Device:
+    id: str
+    name: str
+    backend: str
+    gpu: bool
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Model:
+    llama: Any
+    offloaded: int
+    layers: int
+    # Empty on the CPU.
+    gpus: list[str]
+
+    def summary(self) -> dict[str, Any]:
+        return {"layers_offloaded": self.offloaded, "layers_total": self.layers, "gpus": self.gpus}
+
+
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, default=os.environ.get("GPUBOX_MODEL") or None, help="a GGUF file")
+
+
+def fetched_model() -> Path | None:
+    path = command.cache_dir() / DEFAULT_MODEL
+    return path if path.is_file() else None
+
+
+def library_dir() -> Path:
+    import llama_cpp
+
+    return Path(llama_cpp.__file__).parent / "lib"
+
+
+def devices() -> list[Device]:
+    """Through ctypes, as llama-cpp-python has no binding for the list. Empty before 0.3.2."""
+    import llama_cpp
+
+    with contextlib.redirect_stderr(io.StringIO()):
+        llama_cpp.llama_backend_init()
+    # Symbols are also found in the libraries that libllama depends on.
+    library = llama_cpp.llama_cpp._lib
+    if not hasattr(library, "ggml_backend_dev_count"):
+        return []
+
+    def call(name: str, result: Any, *arguments: Any) -> Any:
+        function = library[f"ggml_backend_{name}"]
+        function.restype = result
+        return function(*arguments)
+
+    found = []
+    for index in range(call("dev_count", ctypes.c_size_t)):
+        device = ctypes.c_void_p(call("dev_get", ctypes.c_void_p, ctypes.c_size_t(index)))
+        registry = ctypes.c_void_p(call("dev_backend_reg", ctypes.c_void_p, device))
+        backend = call("reg_name", ctypes.c_char_p, registry).decode()
+        free, total = ctypes.c_size_t(), ctypes.c_size_t()
+        call("dev_memory", None, device, ctypes.byref(free), ctypes.byref(total))
+        found.append(
+            Device(
+                id=call("dev_name", ctypes.c_char_p, device).decode(),
+                name=call("dev_description", ctypes.c_char_p, device).decode().strip(),
+                backend=backend,
+                gpu=backend in GPU_BACKENDS,
+                memory_bytes=total.value,
+            )
+        )
+    return found
+
+
+def chosen_gpus(device: str) -> list[str]:
+    """The names of the GPUs that --device means here."""
+    import llama_cpp
+
+    listed = devices()
+    names = [found.name for found in listed if found.gpu]
+    if not listed and llama_cpp.llama_supports_gpu_offload():
+        names = ["a GPU that this release cannot name"]
+    return names if command.use_gpu(device, bool(names), f"llama-cpp-python {llama_cpp.__version__}") else []
+
+
+def offloaded_layers(log: str) -> int:
+    """llama.cpp logs the count that was asked for even with no GPU, so weights must be on one too."""
+    count = re.search(r"offloaded (\d+)/\d+ layers", log)
+    on_gpu = re.search(rf"({'|'.join(GPU_BACKENDS)})\d*(_Mapped)? +(model )?buffer size", log)
+    return int(count[1]) if count and on_gpu else 0
+
+
+def load(path: Path, gpus: list[str], context: int, layers: int = -1) -> Model:
+    import llama_cpp
+
+    if not path.is_file():
+        raise command.BadInput(f"There is no file {path}.")
+    log = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(log):
+            llama = llama_cpp.Llama(str(path), n_gpu_layers=layers if gpus else 0, n_ctx=context, seed=0, verbose=True)
+    except ValueError as error:
+        raise command.ProbeError(_load_failure(path, log.getvalue()) or str(error)) from None
+    llama.verbose = False
+    llama_cpp._logger.set_verbose(False)
+
+    # The output layer counts as one.
+    total = int(llama.metadata[f"{llama.metadata['general.architecture']}.block_count"]) + 1
+    model = Model(llama, offloaded_layers(log.getvalue()), total, gpus)
+    if gpus and model.offloaded < (total if layers < 0 else min(layers, total)):
+        raise command.ProbeError(f"Only {model.offloaded} of {total} layers were offloaded to the GPU.")
+    return model
+
+
+def _load_failure(path: Path, log: str) -> str | None:
+    errors = [line.split(": ", 1)[-1] for line in log.splitlines() if re.search(r"error|failed|invalid", line)]
+    if not errors:
+        return None
+    if re.search(r"not within the file bounds|failed to read|unexpectedly reached end", log):
+        return f"The model {path} is truncated or damaged; download it again. llama.cpp says: {errors[0]}"
+    if "unknown model architecture" in log or "unknown pre-tokenizer" in log:
+        return f"The model {path} is newer than this llama-cpp-python. llama.cpp says: {errors[0]}"
+    return f"llama.cpp cannot load {path}: {errors[0]}"

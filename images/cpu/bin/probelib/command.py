@@ -1,0 +1,105 @@
+"""The flags, output and exit codes of every probe."""
+
+import argparse
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+# In an image, this says what it was built for.
+TARGET_FILE = Path(__file__).resolve().parents[2] / "target.json"
+DEVICE_MASKS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
+
+
+class ProbeError(Exception):
+    """A check failed."""
+
+    exit_code = 1
+
+
+class BadInput(ProbeError):
+    exit_code = 2
+
+
+class Missing(ProbeError):
+    exit_code = 3
+
+
+class Output:
+    """Readable lines as the probe goes, or one JSON document at its end."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.data: dict[str, Any] = {}
+
+    def say(self, text: str = "", end: str = "\n") -> None:
+        if not self.as_json:
+            print(text, end=end, flush=True)
+
+    def row(self, label: str, text: object) -> None:
+        self.say(f"{label:<18}{text}")
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    result.add_argument("--json", action="store_true", help="print one JSON document")
+    result.add_argument(
+        "--device",
+        choices=["auto", "cpu", "gpu"],
+        type=lambda text: "gpu" if text == "cuda" else text,
+        default="auto",
+        help="auto means gpu in a GPU image, and elsewhere a GPU if there is one",
+    )
+    return result
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def use_gpu(device: str, found: bool, library: str) -> bool:
+    """Falling back to the CPU unasked is a failure."""
+    if device == "cpu":
+        return False
+    gpu_image = TARGET_FILE.is_file() and json.loads(TARGET_FILE.read_text())["gpu"]
+    if not found and (device == "gpu" or gpu_image):
+        raise ProbeError(
+            f"{library} finds no GPU. Check the host's driver, and that the container was given the GPU. "
+            "To run on the CPU, pass --device cpu."
+        )
+    return found
+
+
+def cache_dir() -> Path:
+    """Where `gpubox fetch` puts things. A toolbox shares it with the host."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gpubox")
+
+
+def run(arguments: argparse.ArgumentParser, probe: Callable[[argparse.Namespace, Output], None]) -> NoReturn:
+    args = arguments.parse_args()
+    if args.device == "cpu":
+        # llama.cpp would otherwise still send large batches to the GPU.
+        os.environ.update(dict.fromkeys(DEVICE_MASKS, "-1"))
+    output = Output(args.json)
+    code, error = 0, None
+    try:
+        probe(args, output)
+    except ProbeError as failure:
+        code, error = failure.exit_code, str(failure)
+    except ImportError as failure:
+        code, error = 1, f"An import failed: {failure}"
+    except KeyboardInterrupt:
+        code, error = 130, "Interrupted."
+    except Exception as failure:  # What torch or llama.cpp raises is the finding.
+        traceback.print_exc()
+        code, error = 1, f"{type(failure).__name__}: {failure}"
+    if args.json:
+        print(json.dumps({"ok": code == 0, "error": error, **output.data}))
+    elif error:
+        print(f"FAILED: {error}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,67 @@
+"""The devices that torch can use."""
+
+import platform
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from probelib import command
+
+# Ampere is the first with bf16 in hardware; torch.cuda.is_bf16_supported() counts emulation too.
+NVIDIA_BF16_FROM = 8
+# Volta is the first that Triton compiles for.
+NVIDIA_TRITON_FROM = 7
+
+
+@dataclass(frozen=True)
+class Device:
+    id: str
+    name: str
+    gpu: bool
+    arch: str | None = None
+    memory_bytes: int | None = None
+    # None where it is not known.
+    native_bf16: bool | None = None
+    can_compile: bool = True
+
+
+def cpu() -> Device:
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    name = re.search(r"model name\s*: (.*)", text)
+    memory = re.search(r"MemTotal:\s*(\d+)", Path("/proc/meminfo").read_text()) if text else None
+    return Device(
+        id="cpu",
+        name=name[1] if name else platform.machine(),
+        gpu=False,
+        memory_bytes=int(memory[1]) * 1024 if memory else None,
+        native_bf16="bf16" in text if text else None,
+    )
+
+
+def gpus() -> list[Device]:
+    if torch.backends.mps.is_available():
+        return [Device(id="mps", name="Apple GPU", gpu=True, can_compile=False)]
+    return [_cuda_device(index) for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
+
+
+def chosen(device: str) -> list[Device]:
+    """What --device means here."""
+    found = gpus()
+    return found if command.use_gpu(device, bool(found), f"torch {torch.__version__}") else [cpu()]
+
+
+def _cuda_device(index: int) -> Device:
+    card = torch.cuda.get_device_properties(index)
+    nvidia = torch.version.hip is None
+    return Device(
+        id=f"cuda:{index}",
+        name=card.name,
+        gpu=True,
+        arch=f"sm{card.major}{card.minor}" if nvidia else card.gcnArchName.split(":")[0],
+        memory_bytes=card.total_memory,
+        native_bf16=card.major >= NVIDIA_BF16_FROM if nvidia else None,
+        can_compile=card.major >= NVIDIA_TRITON_FROM,
+    )

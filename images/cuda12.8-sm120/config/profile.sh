@@ -1,0 +1,4 @@
+# Debian's /etc/profile resets PATH.
+export PATH="/opt/gpubox/env/bin:$PATH"
+# The home folder is the host's, and its ~/.local may hold another torch.
+export PYTHONNOUSERSITE=1

@@ -1,0 +1,62 @@
+"""The chat model: a GGUF file that the user names, or the default one, converted once."""
+
+import shutil
+from pathlib import Path
+
+import filelock
+
+from gpubox import console, facts, files, paths
+from gpubox.errors import FailedError, InputError, MissingError, is_disk_full
+
+
+def model(named: str | None = None) -> Path:
+    if named:
+        path = Path(named).expanduser()
+        if not path.is_file():
+            raise InputError(f"There is no model file {path}.", "--model takes a GGUF file.")
+        return path.resolve()
+
+    source = facts.assets().model
+    name = source.repository.split("/")[1]
+    # The probes look here too.
+    path = paths.cache_dir() / "models" / f"{name}-Q8_0.gguf"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(path.with_name(".lock")):
+            if not path.exists():
+                _fetch_and_convert(source, name, path)
+    return path
+
+
+def _fetch_and_convert(source: facts.HubModel, name: str, path: Path) -> None:
+    # Slow to import, and needed once.
+    from gpubox.assets.convert import convert
+
+    console.note(f"Downloading {source.repository} (270 MB)")
+    folder = path.with_name(name)
+    download_checked(source, folder)
+    console.note("Converting it to GGUF")
+    with files.replacing(path) as draft:
+        convert(folder, name, draft)
+    shutil.rmtree(folder)
+
+
+def download_checked(source: facts.HubModel, folder: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    for name, expected in source.files.items():
+        try:
+            file = Path(hf_hub_download(source.repository, name, local_dir=folder))
+        except Exception as error:  # The hub's errors and its HTTP client's share no base class.
+            if is_disk_full(str(error)):
+                raise
+            raise MissingError(
+                f"{name} of {source.repository} cannot be downloaded: {str(error).splitlines()[0]}",
+                "Check the way to huggingface.co (HF_ENDPOINT names a mirror), or pass --model FILE.gguf.",
+            ) from None
+        if files.file_digest(file) != expected:
+            shutil.rmtree(folder)
+            raise FailedError(
+                f"{name} of {source.repository} does not have the pinned SHA-256, and was deleted.",
+                "Try again, or pass --model FILE.gguf.",
+            )

@@ -1,0 +1,80 @@
+"""The Debian image that a build starts from: pulled, or else made with mmdebstrap."""
+
+import shlex
+import shutil
+
+from gpubox import files, labels, processes
+from gpubox.build.log import BuildLog
+from gpubox.engines import Engine
+from gpubox.errors import FailedError, MissingError
+from gpubox.network import Network
+from gpubox.target import CACHE_REPOSITORY, Base
+
+# As in Debian's slim image.
+SLIM = (
+    *(f"path-exclude=/usr/share/{folder}/*" for folder in ("doc", "info", "locale")),
+    "path-exclude=/usr/share/man/*.gz",
+    "path-include=/usr/share/doc/*/copyright",
+)
+
+
+def local_name(base: Base) -> str:
+    return f"{CACHE_REPOSITORY}:debian-{base.suite}"
+
+
+def ensure_base(engine: Engine, base: Base, net: Network, log: BuildLog) -> str:
+    """The name of an image that the engine now has."""
+    if engine.image(base.image):
+        return base.image
+    log.stage(f"pulling {base.image}")
+    try:
+        engine.pull(base.image)
+        return base.image
+    except FailedError as error:
+        log.line(error.message)
+        reason = error.message.splitlines()[-1].rsplit(": ", 1)[-1]
+    log.stage(f"{base.image} cannot be pulled ({reason}); using Debian {base.suite} made with mmdebstrap")
+    if not engine.image(local_name(base)):
+        _bootstrap(engine, base, net, log)
+    return local_name(base)
+
+
+def _bootstrap(engine: Engine, base: Base, net: Network, log: BuildLog) -> None:
+    if not shutil.which("mmdebstrap"):
+        raise MissingError(
+            f"{base.image} cannot be pulled, and mmdebstrap, which could make it here, is not installed.",
+            f"Install mmdebstrap and debian-archive-keyring, or get that image into {engine.name} another way.",
+        )
+    env = net.environ
+    if proxy := env.get("GPUBOX_APT_PROXY"):
+        env.update(http_proxy=proxy, https_proxy=proxy)
+    with files.scratch() as folder:
+        archive = folder / "root.tar"
+        command = [
+            *("mmdebstrap", "--variant=minbase", "--include=ca-certificates", "--architectures=amd64"),
+            *(f"--dpkgopt={rule}" for rule in SLIM),
+            *(_mirror_hooks(base) if "GPUBOX_DEBIAN_MIRROR" in env else []),
+            # mmdebstrap copies these from the host.
+            '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
+            *(base.suite, str(archive)),
+        ]
+        with processes.child(command, env) as process:
+            for line in process.stdout or ():
+                log.line(line.rstrip())
+            if process.wait():
+                raise log.failure("mmdebstrap")
+        engine.import_root(archive, local_name(base), {labels.LOCAL_BASE: f"mmdebstrap-{base.suite}"})
+
+
+def _mirror_hooks(base: Base) -> list[str]:
+    """Fetch from the host's mirror, then put the default sources back, so that the image does not name it."""
+    sources, kept = '"$1/etc/apt/sources.list"', '"$1/sources.default"'
+    suite = shlex.quote(base.suite)
+    lines = (
+        f'echo deb "$GPUBOX_DEBIAN_MIRROR" {suite} main; [ -z "$GPUBOX_DEBIAN_SECURITY_MIRROR" ] || '
+        f'echo deb "$GPUBOX_DEBIAN_SECURITY_MIRROR" {suite}-security main'
+    )
+    return [
+        f"--setup-hook=mv {sources} {kept} && ({lines}) > {sources}",
+        f'--customize-hook=mv {kept} {sources} && find "$1/var/lib/apt/lists" -type f -delete',
+    ]

@@ -1,0 +1,78 @@
+"""A build's output: all of it in a file, its progress on the screen, and on failure what matters."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from rich.spinner import Spinner
+from rich.text import Text
+
+from gpubox import console, network, paths
+from gpubox.errors import FailedError, GpuboxError, MissingError, is_disk_full
+
+# Podman's and BuildKit's step lines.
+STEP = re.compile(r"(?:\[\d+/\d+\] )?STEP \d+/\d+: (.*)|#\d+ \[[^]]*\d+/\d+\] (.*)")
+BUILDKIT_PREFIX = re.compile(r"#\d+ (\d+\.\d+ )?")
+NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] (Building|Linking)")
+TROUBLE = re.compile(r"\b(error|fatal|killed)\b|\bFAILED\b|^E: |^Err:", re.IGNORECASE)
+# Files and flags that merely have such a word in their name.
+HARMLESS = re.compile(r"-Werror|libgpg-error|liberror-perl|error\.(c|h|py)|Performing Test|Looking for|--error-on")
+KEPT_LINES, SHOWN_LINES, SHOWN_WIDTH = 400, 15, 300
+
+
+class BuildLog:
+    def __init__(self, name: str, path: Path, file: TextIO, spinner: Spinner) -> None:
+        self.path = path
+        self._name, self._file, self._spinner = name, file, spinner
+        self._recent: deque[str] = deque(maxlen=KEPT_LINES)
+        self._tenths = 0
+
+    def stage(self, text: str) -> None:
+        self._recent.clear()
+        self._file.write(f"== {text}\n")
+        console.note(f"{self._name}: {text}", "bold")
+
+    def line(self, text: str) -> None:
+        self._file.write(text + "\n")
+        step = STEP.fullmatch(text)
+        text = BUILDKIT_PREFIX.sub("", text, count=1)
+        if step:
+            instruction = " ".join(re.sub(r"--mount=\S+|/opt/gpubox/build/", "", step[1] or step[2]).split())
+            if instruction.startswith("RUN"):
+                console.note(f"  {instruction[:100]}", "dim")
+        elif text.strip():
+            self._recent.append(text.strip())
+            self._spinner.update(text=Text(text.strip()[: console.err.width - 4]))
+        # A pipe has no spinner, and a compile is long.
+        if not console.err.is_terminal and (ninja := NINJA.match(text)):
+            tenths = 10 * int(ninja[1]) // int(ninja[2])
+            if tenths != self._tenths:
+                self._tenths = tenths
+                console.note(f"    compiled {ninja[1]} of {ninja[2]}")
+
+    def failure(self, what: str) -> GpuboxError:
+        recent = list(self._recent)
+        trouble = [line for line in recent if is_disk_full(line) or TROUBLE.search(HARMLESS.sub("", line))]
+        unreachable = [line for line in recent[-40:] if network.UNREACHABLE.search(line)]
+        # The first errors name the cause; the last lines name the step.
+        shown = dict.fromkeys([*unreachable[:2], *trouble[: SHOWN_LINES - 5], *recent[-3:]])
+        message = "\n".join([f"{what} failed:", *(f"  {line[:SHOWN_WIDTH]}" for line in shown)])
+        where = f"The full log is {self.path}"
+        if any(map(is_disk_full, recent)):
+            return MissingError(message, f"The disk is full. Free some space; `clean` may help. {where}")
+        if unreachable:
+            return MissingError(message, f"{network.REMEDY} {where}")
+        return FailedError(message, where)
+
+
+@contextmanager
+def build_log(name: str) -> Iterator[BuildLog]:
+    path = paths.state_dir() / "logs" / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}.log"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    spinner = Spinner("dots")
+    with path.open("a", encoding="utf-8", buffering=1) as file, console.live(spinner):
+        yield BuildLog(name, path, file, spinner)

@@ -1,0 +1,21 @@
+"""The tasks, and the `gpubox` command."""
+
+from invoke import Collection, Program
+
+from gpubox import __version__
+from gpubox.tasks import build, manage, matrix, push, verify
+
+namespace = Collection(
+    matrix.targets,
+    matrix.render,
+    build.build,
+    verify.verify,
+    verify.fetch,
+    push.push,
+    manage.toolbox,
+    manage.clean,
+)
+
+
+def main() -> None:
+    Program(name="gpubox", binary="gpubox", namespace=namespace, version=__version__).run()

@@ -1,0 +1,250 @@
+"""What Docker and Podman have in common. The SDK serves their API; builds and containers use the CLI."""
+
+import os
+import re
+import subprocess
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import docker
+import requests
+from docker.errors import APIError, DockerException, NotFound
+
+from gpubox import files, labels, network, processes
+from gpubox.engines.logins import podman_login
+from gpubox.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
+
+API_SECONDS = 600
+PULL_SECONDS = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    # The engine's own id, which is not always the digest of the config.
+    id: str
+    tags: list[str]
+    labels: dict[str, str]
+    size_bytes: int
+    entrypoint: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRequest:
+    context: Path
+    tag: str | None = None
+    stage: str | None = None
+    args: Mapping[str, str]
+    labels: Mapping[str, str]
+    secrets: Mapping[str, Path]
+
+
+class Engine(ABC):
+    name: str
+
+    def __init__(self, cli: str) -> None:
+        self.cli = cli
+
+    @abstractmethod
+    def _client(self) -> docker.APIClient: ...
+
+    @abstractmethod
+    def _build_command(self) -> list[str]: ...
+
+    @abstractmethod
+    def storage_dirs(self) -> list[Path]:
+        """The folders that a build fills."""
+
+    @abstractmethod
+    def prune_build_cache(self) -> None:
+        """Remove what gpubox's builds cached outside of images and cache mounts."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @property
+    def keeps_groups(self) -> bool:
+        """Whether `--group-add keep-groups` is both needed and possible."""
+        return False
+
+    def image_id(self, image: Image) -> str:
+        """The digest of the image's config, which is the same in every engine and registry."""
+        return image.id
+
+    def _push_parameters(self, repository: str) -> dict[str, str]:
+        """For the query string, beyond what the SDK sends."""
+        return {}
+
+    def _credentials(self, repository: str) -> dict[str, str] | None:
+        """Either login serves either engine. None leaves it to the SDK, which reads Docker's."""
+        return podman_login(repository)
+
+    @contextmanager
+    def _building(self, command: list[str], request: BuildRequest) -> Iterator["subprocess.Popen[str]"]:
+        with processes.child(command, {**os.environ, "DOCKER_BUILDKIT": "1"}) as process:
+            yield process
+
+    @contextmanager
+    def _api(self) -> Iterator[docker.APIClient]:
+        try:
+            yield self._client()
+        except APIError as error:
+            raise self._error(str(error.explanation)) from None
+        except (DockerException, requests.RequestException) as error:
+            raise MissingError(f"{self.name} does not answer: {error}", f"Check `{self.name} info`.") from None
+
+    def _error(self, text: str) -> GpuboxError:
+        if is_disk_full(text):
+            return MissingError(f"The disk is full. {self.name} says: {text}", "Free some space, and try again.")
+        return FailedError(f"{self.name} says: {text}")
+
+    def command(self, *arguments: str, timeout: float | None = None) -> str:
+        with processes.child([self.cli, *arguments], stderr=subprocess.PIPE) as process:
+            output, errors = process.communicate(timeout=timeout)
+        if process.returncode:
+            raise self._error(errors.strip())
+        return output.strip()
+
+    def image(self, reference: str) -> Image | None:
+        """Never pulls."""
+        if not re.fullmatch(r"\w[\w.:/@-]{0,400}", reference, re.ASCII) or ".." in reference:
+            raise InputError(f"{reference[:80]!r} is not an image's name.")
+        with self._api() as api:
+            try:
+                found = api.inspect_image(reference)
+            except NotFound:
+                return None
+        config = found.get("Config") or {}
+        return _image(found, config.get("Labels"), config.get("Entrypoint"))
+
+    def images(self, label: str) -> list[Image]:
+        """Newest first, with the untagged and the intermediate ones. Entrypoints are not listed."""
+        with self._api() as api:
+            listed = api.images(all=True, filters={"label": label})
+        return [_image(found, found["Labels"], []) for found in sorted(listed, key=lambda i: -i["Created"])]
+
+    def last_instruction(self, image: Image) -> str:
+        with self._api() as api:
+            return str(api.history(image.id)[0]["CreatedBy"])
+
+    def remove_image(self, reference: str) -> None:
+        with self._api() as api, suppress(NotFound):
+            api.remove_image(reference)
+
+    def pull(self, reference: str) -> None:
+        try:
+            self.command("pull", reference, timeout=PULL_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise FailedError(f"the pull did not end in {PULL_SECONDS} s") from None
+
+    def import_root(self, archive: Path, tag: str, image_labels: Mapping[str, str]) -> None:
+        changes = [f"--change=LABEL {name}={value}" for name, value in image_labels.items()]
+        self.command("import", *changes, str(archive), tag)
+
+    def save(self, reference: str, archive: Path) -> None:
+        with files.replacing(archive) as draft:
+            self.command("save", "--output", str(draft), reference)
+
+    def load(self, archive: Path) -> None:
+        self.command("load", "--input", str(archive))
+
+    def build(self, request: BuildRequest, on_line: Callable[[str], None]) -> bool:
+        """Whether it succeeded. Both engines set the tag last, so a failure leaves it as it was."""
+        command = [
+            *self._build_command(),
+            # A proxy or a mirror may listen on the host's loopback.
+            "--network=host",
+            *([f"--tag={request.tag}"] if request.tag else []),
+            *([f"--target={request.stage}"] if request.stage else []),
+            *(f"--build-arg={name}={value}" for name, value in request.args.items()),
+            *(f"--label={name}={value}" for name, value in request.labels.items()),
+            *(f"--secret=id={name},src={path}" for name, path in request.secrets.items()),
+            str(request.context),
+        ]
+        with self._building(command, request) as process:
+            for line in process.stdout or ():
+                on_line(line.rstrip())
+            return process.wait() == 0
+
+    @contextmanager
+    def container(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:
+        """An idle container, by name. It also ends by itself, in case gpubox is killed."""
+        name = f"gpubox-verify-{uuid.uuid4().hex[:12]}"
+        create = ["create", "--rm", f"--name={name}", f"--label={labels.VERIFY}=true", "--entrypoint=sleep"]
+        try:
+            # Not interrupted, or the container could appear after its removal.
+            with processes.uninterrupted():
+                self.command(*create, *flags, image.id, str(lifetime))
+                self.command("start", name)
+            yield name
+        finally:
+            with processes.uninterrupted():
+                self._remove_container(name)
+
+    def _remove_container(self, name: str) -> None:
+        with suppress(GpuboxError):
+            self.command("rm", "--force", name)
+
+    def push(self, image: Image, repository: str, tag: str, on_status: Callable[[str], None]) -> str:
+        """Returns the manifest's digest. The registry's name does not stay on the local image."""
+        reference = f"{repository}:{tag}"
+        before = self.image(reference)
+        with self._api() as api:
+            api.tag(image.id, repository, tag)
+            try:
+                api.params = self._push_parameters(repository)
+                events = api.push(repository, tag, stream=True, decode=True, auth_config=self._credentials(repository))
+                return _pushed_digest(events, reference, on_status)
+            except APIError as error:
+                raise _push_error(reference, str(error.explanation)) from None
+            finally:
+                api.params = {}
+                with processes.uninterrupted():
+                    if before:
+                        api.tag(before.id, repository, tag)
+                    elif reference not in image.tags:
+                        self._untag(reference)
+
+    def _untag(self, reference: str) -> None:
+        self.remove_image(reference)
+
+    def copy_image(self, reference: str, destination: "Engine", scratch: Path) -> None:
+        with files.scratch(scratch) as folder:
+            self.save(reference, folder / "image.tar")
+            destination.load(folder / "image.tar")
+
+
+def _image(found: dict[str, Any], image_labels: dict[str, str] | None, entrypoint: list[str] | None) -> Image:
+    return Image(
+        id="sha256:" + found["Id"].removeprefix("sha256:"),
+        tags=[tag for tag in found.get("RepoTags") or [] if "<none>" not in tag],
+        labels=image_labels or {},
+        size_bytes=found["Size"],
+        entrypoint=entrypoint or [],
+    )
+
+
+def _pushed_digest(events: Iterator[dict[str, Any]], reference: str, on_status: Callable[[str], None]) -> str:
+    """A rejected push is an HTTP 200 with the error in the stream, so only a digest counts as success."""
+    digest = None
+    for event in events:
+        if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+            raise _push_error(reference, problem)
+        status = event.get("status", "")
+        on_status(" ".join(filter(None, [event.get("id"), status, event.get("progress")])))
+        if match := re.search(r"digest: (sha256:[0-9a-f]{64})", status):
+            digest = match[1]
+    if not digest:
+        raise _push_error(reference, "the registry confirmed no digest")
+    return digest
+
+
+def _push_error(reference: str, problem: str) -> GpuboxError:
+    message = f"The push to {reference} failed: {problem}"
+    if network.UNREACHABLE.search(problem):
+        return MissingError(message, "Check the registry's name, and that this machine reaches it.")
+    return FailedError(message, f"Check `podman login {reference.split('/')[0]}`, or `docker login`.")

@@ -1,0 +1,104 @@
+"""Docker: BuildKit through the CLI, and ids that may not be the config's digest."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import docker
+import docker.auth
+
+from gpubox import files, paths
+from gpubox.engines.base import API_SECONDS, Engine, Image
+from gpubox.errors import MissingError
+
+# From this version on, the client needs the buildx plugin for BuildKit.
+BUILDX_NEEDED_FROM = 23
+# In the descriptions of the cache records that gpubox's Dockerfiles make.
+OWN_CACHE = re.compile(
+    r"\./online |/opt/gpubox/(build|bin)|/llama-[0-9a-f]{16}|/var/cache/gpubox"
+    r"|COPY .*(/opt/gpubox/|gpubox\.sh|config/pip\.conf|locks/installer|scripts/(online|conda_env|compile-|finish-env))"
+)
+
+
+class Docker(Engine):
+    name = "docker"
+
+    def __init__(self, cli: str) -> None:
+        super().__init__(cli)
+        self.command("version", timeout=30)
+        self._sdk: docker.APIClient | None = None
+
+    def _client(self) -> docker.APIClient:
+        self._sdk = self._sdk or docker.from_env(timeout=API_SECONDS).api
+        return self._sdk
+
+    def close(self) -> None:
+        if self._sdk:
+            self._sdk.close()
+
+    @cached_property
+    def _info(self) -> dict[str, Any]:
+        with self._api() as api:
+            return dict(api.info())
+
+    def _credentials(self, repository: str) -> dict[str, str] | None:
+        own = docker.auth.load_config().resolve_authconfig(repository.split("/")[0])
+        return None if own else super()._credentials(repository)
+
+    def storage_dirs(self) -> list[Path]:
+        return [Path(self._info["DockerRootDir"])]
+
+    def _build_command(self) -> list[str]:
+        clients = filter(None, (shutil.which("docker", path=folder) for folder in os.get_exec_path()))
+        if client := next(filter(_has_buildkit, clients), None):
+            return [client, "build", "--progress=plain"]
+        raise MissingError(
+            "This docker cannot build with BuildKit.",
+            "Install its buildx plugin (the package docker-buildx or docker-buildx-plugin), or use Podman.",
+        )
+
+    def image_id(self, image: Image) -> str:
+        """With containerd's image store, Docker's id is a manifest's digest, and no API gives the config's."""
+        if "io.containerd.snapshotter" not in str(self._info.get("DriverStatus")):
+            return image.id
+        known = paths.cache_dir() / "image-ids" / image.id.removeprefix("sha256:")
+        if not known.exists():
+            files.write_text(known, self.exported_config_digest(image))
+        return known.read_text()
+
+    def exported_config_digest(self, image: Image) -> str:
+        with (
+            subprocess.Popen([self.cli, "save", image.id], stdout=subprocess.PIPE) as export,
+            tarfile.open(fileobj=export.stdout, mode="r|") as archive,
+        ):
+            for member in archive:
+                if member.name == "manifest.json" and (manifest := archive.extractfile(member)):
+                    config = json.load(manifest)[0]["Config"]
+        return f"sha256:{Path(config).stem}"
+
+    def prune_build_cache(self) -> None:
+        with self._api() as api:
+            records = api.df().get("BuildCache") or []
+            own = {record["ID"] for record in records if OWN_CACHE.search(record.get("Description", ""))}
+            # A record goes only after its children.
+            while removed := {record for record in own if _prune(api, record)}:
+                own -= removed
+
+
+def _prune(api: docker.APIClient, record: str) -> bool:
+    only_this: Any = {"id": record}
+    return bool(api.prune_builds(only_this, all=True).get("CachesDeleted"))
+
+
+def _has_buildkit(client: str) -> bool:
+    def run(*arguments: str) -> "subprocess.CompletedProcess[str]":
+        return subprocess.run([client, *arguments], capture_output=True, text=True)
+
+    major = re.search(r"Docker version (\d+)", run("--version").stdout)
+    return major is not None and (int(major[1]) < BUILDX_NEEDED_FROM or run("buildx", "version").returncode == 0)

@@ -1,0 +1,145 @@
+"""Podman: a private API service for the length of a command, so that no socket has to be enabled."""
+
+import fcntl
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import docker
+
+from gpubox import labels, processes
+from gpubox.engines.base import API_SECONDS, BuildRequest, Engine
+from gpubox.errors import GpuboxError, MissingError
+
+START_SECONDS = 30
+# How long an interrupted build may go on between two steps, before it is killed.
+STEP_SECONDS = 8
+# The service ends by itself after this long without a request, in case gpubox is killed.
+IDLE_SECONDS = 3600
+
+
+class Podman(Engine):
+    name = "podman"
+
+    def __init__(self, cli: str) -> None:
+        super().__init__(cli)
+        self._info = json.loads(self.command("info", "--format=json", timeout=60))
+        self._folder = tempfile.TemporaryDirectory(prefix="gpubox-")
+        self._service: tuple[subprocess.Popen[bytes], docker.APIClient] | None = None
+
+    def _client(self) -> docker.APIClient:
+        if not self._service or self._service[0].poll() is not None:
+            self._start_service()
+        assert self._service
+        return self._service[1]
+
+    def _start_service(self) -> None:
+        socket, log = Path(self._folder.name, "api.sock"), Path(self._folder.name, "api.log")
+        socket.unlink(missing_ok=True)
+        command = [self.cli, "system", "service", f"--time={IDLE_SECONDS}", f"unix://{socket}"]
+        with log.open("wb") as output, processes.uninterrupted():
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            )
+            self._service = process, docker.APIClient(f"unix://{socket}", "1.41", API_SECONDS)
+        deadline = time.monotonic() + START_SECONDS
+        while not socket.exists():
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise MissingError(f"`podman system service` did not start: {log.read_text().strip()}")
+            time.sleep(0.01)
+
+    def close(self) -> None:
+        with processes.uninterrupted():
+            if self._service:
+                process, client = self._service
+                client.close()
+                process.terminate()
+                try:
+                    process.wait(processes.STOP_SECONDS)
+                except subprocess.TimeoutExpired:
+                    process.kill()
+            self._folder.cleanup()
+
+    @property
+    def keeps_groups(self) -> bool:
+        host = self._info["host"]
+        return bool(host["security"]["rootless"] and host["ociRuntime"]["name"] == "crun")
+
+    def storage_dirs(self) -> list[Path]:
+        store = self._info["store"]
+        return [Path(store["graphRoot"]), Path(store.get("imageCopyTmpDir") or "/var/tmp")]
+
+    def _build_command(self) -> list[str]:
+        # Docker's format keeps the config, and so the image's id, through `save` and `push`.
+        return [
+            self.cli,
+            "build",
+            "--format=docker",
+            "--layers",
+            "--force-rm",
+            "--security-opt=label=disable",
+        ]
+
+    @contextmanager
+    def _building(self, command: list[str], request: BuildRequest) -> Iterator["subprocess.Popen[str]"]:
+        with Path(self._info["store"]["runRoot"], "gpubox-builds.lock").open("w") as running:
+            fcntl.flock(running, fcntl.LOCK_SH)
+            before = self._working_containers()
+            try:
+                with processes.child(command) as process:
+                    try:
+                        yield process
+                    finally:
+                        _fail_running_step(process)
+            finally:
+                # While another build runs, a new working container may be that one's.
+                with suppress(BlockingIOError):
+                    fcntl.flock(running, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    self._sweep(before, request)
+
+    def _sweep(self, before: dict[str, str], request: BuildRequest) -> None:
+        """Remove the working containers that a killed build leaves, and none of the user's own builds."""
+        with processes.uninterrupted():
+            if left := self._working_containers().items() - before.items():
+                own = [*self.images(labels.STAGE), *filter(None, map(self.image, request.args.values()))]
+                for container, image_id in left:
+                    # A stage `FROM scratch` has no image.
+                    if not image_id or any(image.id == f"sha256:{image_id}" for image in own):
+                        self._remove_container(container)
+
+    def _working_containers(self) -> dict[str, str]:
+        listed = json.loads(self.command("ps", "--all", "--external", "--format=json") or "[]")
+        return {found["Id"]: found["ImageID"] for found in listed if found["State"] == "storage"}
+
+    def _remove_container(self, name: str) -> None:
+        with suppress(GpuboxError):
+            self.command("rm", "--force", "--time=0", name)
+
+    def _push_parameters(self, repository: str) -> dict[str, str]:
+        """Plain HTTP is allowed on loopback, as in Docker."""
+        return {"tlsVerify": "false"} if re.match(r"(localhost|127(\.\d+){3})(:\d+)?/", repository) else {}
+
+    def _untag(self, reference: str) -> None:
+        self.command("untag", reference, reference)
+
+    def prune_build_cache(self) -> None:
+        """Podman's layer cache is its intermediate images."""
+
+
+def _fail_running_step(build: "subprocess.Popen[str]") -> None:
+    """On a signal, `podman build` dies and leaves its step running. If the step dies, it cleans up."""
+    with processes.uninterrupted():
+        deadline = time.monotonic() + STEP_SECONDS
+        while build.poll() is None and time.monotonic() < deadline:
+            for pid in processes.contained_descendants(build.pid):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):
+                build.communicate(timeout=0.05)

@@ -1,0 +1,55 @@
+"""Finding the built images that a command is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gpubox import console, labels
+from gpubox.engines import Engine, Engines, Image
+from gpubox.errors import InputError, MissingError
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.select import select
+from gpubox.target import REPOSITORY, Target
+
+
+@dataclass(frozen=True)
+class Found:
+    engine: Engine
+    image: Image
+    reference: str
+    target: Target
+
+
+def of_target(engines: Engines, target: Target) -> Found:
+    engine, image = engines.find(target.image, f"Run `build --target {target.name}` first.")
+    return Found(engine, image, target.image, target)
+
+
+def by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> Found:
+    """Any image, held to the one target that is given, or else to the one in its label."""
+    if len(targets) > 1:
+        raise InputError(f"--image is held to one target, and {len(targets)} are selected.")
+    engine, image = engines.find(reference, "gpubox does not pull it; pull or build it first.")
+    if not targets and labels.TARGET not in image.labels:
+        raise InputError(f"{reference} does not say which target it is.", "Name one with --target.")
+    return Found(engine, image, reference, (targets or select(matrix, [image.labels[labels.TARGET]]))[0])
+
+
+def all_built(engines: Engines, matrix: Matrix) -> list[Found]:
+    tags = {tag for engine in engines for image in engine.images(labels.TARGET) for tag in image.tags}
+    found = []
+    for name in sorted(tag.split(":")[1] for tag in tags if tag.startswith(f"{REPOSITORY}:")):
+        try:
+            targets = [target for target in select(matrix, [name]) if target.name == name]
+        except InputError:
+            targets = []
+        if not targets:
+            console.note(f"Leaving out {REPOSITORY}:{name}, which is no target of {matrix.path}.")
+        found += [of_target(engines, target) for target in targets]
+    if not found:
+        raise MissingError("No gpubox image is built.", "Run `build` first.")
+    return found
+
+
+def selected(engines: Engines, matrix: Matrix, targets: Sequence[Target]) -> list[Found]:
+    """The images of `targets`, or with none, all that are built."""
+    return [of_target(engines, target) for target in targets] or all_built(engines, matrix)

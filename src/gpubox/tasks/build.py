@@ -1,0 +1,54 @@
+"""The `build` task."""
+
+from dataclasses import asdict
+
+from invoke import Context
+
+from gpubox import console
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
+from gpubox.tasks.common import Batch, is_dry, report_dry, task
+
+DEFAULT_TARGET = "cpu"
+
+
+@task(target=f"A name, a glob or a group. May be repeated. By default {DEFAULT_TARGET}.")
+def build(c: Context, target: list[str] | None = None, engine: str = "", matrix: str = "", json: bool = False) -> None:
+    """Build images."""
+    from gpubox import engines
+    from gpubox.build import builder
+
+    loaded = load(matrix)
+    if not target:
+        console.note(f"No --target was given, so building {DEFAULT_TARGET}. `targets` lists the GPU images.")
+    chosen = select(loaded, target or [DEFAULT_TARGET])
+    if is_dry(c):
+        report_dry("build", [one.image for one in chosen], json)
+        return
+
+    batch = Batch()
+    with engines.connect(engine) as available:
+        in_use = available.first()
+        results = batch.each(
+            chosen,
+            lambda one: builder.build(in_use, one, loaded.locks),
+            lambda one, error: builder.Built(target=one.name, image=one.image, error=error),
+        )
+    if json:
+        console.print_json([asdict(result) for result in results])
+    else:
+        console.table(
+            ["target", "result", "image", "size"],
+            [
+                (r.target, "FAILED", "", "")
+                if r.size_bytes is None
+                else (
+                    r.target,
+                    "up to date" if r.cached else "built",
+                    r.image,
+                    console.gigabytes(r.size_bytes),
+                )
+                for r in results
+            ],
+        )
+    batch.finish()

@@ -1,0 +1,75 @@
+"""Tasks that need only the matrix."""
+
+from pathlib import Path
+
+from invoke import Context
+
+from gpubox import console, files
+from gpubox.matrix.load import load
+from gpubox.matrix.select import everything, select
+from gpubox.target import DEFAULT_PYTHON, Target
+from gpubox.tasks.common import is_dry, task
+
+
+@task()
+def targets(c: Context, target: list[str] | None = None, matrix: str = "", json: bool = False) -> None:
+    """List what can be built."""
+    loaded = load(matrix)
+    chosen = select(loaded, target) if target else everything(loaded)
+    if json:
+        console.print_json([_describe(one) for one in chosen])
+    elif target:
+        rows = [(t.name, ", ".join(t.archs), t.python, t.parts.torch, t.llama_cpp) for t in chosen]
+        console.table(["target", "architectures", "Python", "torch", "llama-cpp-python"], rows)
+    else:
+        stacks: dict[tuple[str, str, str], dict[str, None]] = {}
+        for one in chosen:
+            stacks.setdefault((one.stack, one.parts.torch, one.llama_cpp), {})[one.python] = None
+        console.table(
+            ["stack", "architectures", "Pythons", "torch", "llama-cpp-python"],
+            [
+                (
+                    stack,
+                    " ".join(filter(None, loaded.offers[stack].arch_names)),
+                    " ".join(pythons),
+                    torch,
+                    llama,
+                )
+                for (stack, torch, llama), pythons in stacks.items()
+            ],
+        )
+        console.result(
+            f"\n{len(chosen)} targets, named <stack>[-<arch>][-py<X.Y>], with Python {DEFAULT_PYTHON} by default. "
+            "--target '*' lists each."
+        )
+
+
+def _describe(target: Target) -> dict[str, object]:
+    return {
+        "name": target.name,
+        "backend": target.backend,
+        "archs": target.archs,
+        "python": target.python,
+        "torch": target.parts.torch,
+        "torchvision": target.parts.torchvision,
+        "llama_cpp": target.llama_cpp,
+    }
+
+
+@task(
+    target="A name, a glob or a group. May be repeated. By default the group `release`.",
+    out="The folder that gets one folder for each target.",
+)
+def render(c: Context, target: list[str] | None = None, out: str = "images", matrix: str = "") -> None:
+    """Write each target's Dockerfile with its context, and its toolbox definitions."""
+    from gpubox import render as rendering
+
+    loaded = load(matrix)
+    folders = {Path(out).expanduser() / one.name: one for one in select(loaded, target or ["release"])}
+    for folder in folders:
+        rendering.check_destination(folder)
+    for folder, one in folders.items():
+        context = rendering.render(one, loaded.locks)
+        if not is_dry(c):
+            files.write_tree(folder, context.files)
+        console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {folder}")

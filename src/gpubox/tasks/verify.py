@@ -1,0 +1,101 @@
+"""The `verify` task, and `fetch`, which gets what it runs on."""
+
+from pathlib import Path
+from typing import get_args
+
+from invoke import Context
+
+from gpubox import console
+from gpubox.errors import FailedError, InputError
+from gpubox.levels import Level, RequiredLevel
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
+from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
+
+
+@task(
+    target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
+    image="Verify this image, held to --target or else to the target in its label.",
+    local="Run the workloads in the current Python, with no container.",
+    require="Fail below this level: inspected, cpu or gpu.",
+    device="cpu skips the GPU checks, and gpu runs them even if no card is found.",
+    contents_only="Run no workload, which gives level `inspected`.",
+    cifar10="A copy of CIFAR-10. By default GPUBOX_CIFAR10, or else a download.",
+    model="A GGUF chat model. By default SmolLM2-135M-Instruct.",
+    junit="Also write JUnit XML to this file.",
+    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+)
+def verify(
+    c: Context,
+    target: list[str] | None = None,
+    image: str = "",
+    local: bool = False,
+    require: str = "inspected",
+    device: str = "auto",
+    contents_only: bool = False,
+    cifar10: str = "",
+    model: str = "",
+    junit: str = "",
+    engine: str = "",
+    matrix: str = "",
+    json: bool = False,
+) -> None:
+    """Prove that images work, and store the reports."""
+    from gpubox import engines, images
+    from gpubox.verify import output, report, verifier
+
+    required: Level = choice("--require", require, get_args(RequiredLevel))
+    where: verifier.Device = choice("--device", device, get_args(verifier.Device))
+    loaded = load(matrix)
+    chosen = select(loaded, target or [])
+    if local and (image or contents_only or len(chosen) > 1):
+        raise InputError("--local goes with at most one --target, and with neither --image nor --contents-only.")
+
+    with engines.connect(engine) as available:
+        if local:
+            verifier.check_local_python()
+            subjects: list[images.Found | None] = [None]
+        elif image:
+            subjects = [images.by_reference(available, loaded, image, chosen)]
+        else:
+            subjects = [*images.selected(available, loaded, chosen)]
+        if is_dry(c):
+            report_dry("verify", [found.reference if found else "this Python" for found in subjects], json)
+            return
+        inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(model, cifar10)
+
+        batch, reports, documents = Batch(), [], []
+        for found in subjects:
+            console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else 'this Python'}", "bold")
+            if found:
+                result = verifier.verify_image(found, inputs, where)
+            else:
+                result = verifier.verify_local(chosen[0] if chosen else None, inputs, where)
+            path = report.store(result)
+            reports.append(result)
+            documents.append(output.as_json(result, path, required))
+            if not json:
+                output.show(result, path)
+            if shortfall := result.shortfall(required):
+                batch.fail(FailedError(f"{result.target} FAILED: {shortfall}"))
+
+    if junit:
+        output.write_junit(reports, required, Path(junit).expanduser())
+    if json:
+        console.print_json(documents)
+    batch.finish()
+
+
+@task()
+def fetch(c: Context) -> None:
+    """Download the model and CIFAR-10 ahead of time."""
+    from gpubox.assets.cifar import cifar10
+    from gpubox.assets.model import model
+
+    if is_dry(c):
+        report_dry("fetch", ["the model", "CIFAR-10"])
+        return
+    batch = Batch()
+    getters = {"Model": model, "CIFAR-10": cifar10}
+    batch.each(getters, lambda name: console.result(f"{name}: {getters[name]()}"), lambda name, error: None)
+    batch.finish()

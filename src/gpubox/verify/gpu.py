@@ -1,0 +1,61 @@
+"""Whether a run uses a GPU, must fail for want of one, or may skip it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gpubox import host
+from gpubox.backends import GpuBackend
+from gpubox.errors import MissingError
+from gpubox.host import Card
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpuPlan:
+    """With neither reason, the GPU checks run."""
+
+    skip: str | None = None
+    fault: str | None = None
+    # The cards to use, where the host also has others.
+    only: tuple[str, ...] = ()
+
+    @property
+    def runs(self) -> bool:
+        return not (self.skip or self.fault)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen:
+    """One vendor's cards, by the bus and by the driver. WSL has only the second."""
+
+    on_bus: Sequence[str]
+    cards: Sequence[Card]
+    driver_error: str | None = None
+
+
+def look(backend: GpuBackend) -> Seen:
+    on_bus = host.pci_cards(backend.pci_vendor)
+    try:
+        return Seen(on_bus=on_bus, cards=backend.cards())
+    except MissingError as error:
+        return Seen(on_bus=on_bus, cards=[], driver_error=error.message)
+
+
+def plan(backend: GpuBackend, archs: Sequence[str] | None, seen: Seen) -> GpuPlan:
+    """`archs` is None where any of the vendor's cards will do."""
+    fitting = [
+        card
+        for card in seen.cards
+        if card.arch and (archs is None or any(backend.serves(arch, card.arch) for arch in archs))
+    ]
+    if fitting:
+        return GpuPlan(only=tuple(card.id for card in fitting) if len(fitting) < len(seen.cards) else ())
+    if seen.on_bus and not seen.cards:
+        cause = seen.driver_error or "the driver lists no card"
+        where = ", ".join(seen.on_bus)
+        return GpuPlan(fault=f"the {backend.vendor} card on the PCI bus ({where}) cannot be identified: {cause}")
+    if unknown := [card.name for card in seen.cards if not card.arch]:
+        return GpuPlan(fault=f"the driver does not give the architecture of {', '.join(unknown)}")
+    if seen.cards:
+        cards = ", ".join(f"{card.name} ({card.arch})" for card in seen.cards)
+        return GpuPlan(skip=f"this host has {cards}, and the image is for {', '.join(archs or ())}")
+    return GpuPlan(skip=f"this host has no {backend.vendor} card")

@@ -1,0 +1,96 @@
+"""What a run of the suites found, the level that this earns, and the stored form of both."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from gpubox import files, paths
+from gpubox.errors import InputError
+from gpubox.levels import Level, reaches
+
+
+class Check(BaseModel):
+    id: str
+    status: Literal["passed", "failed", "skipped"]
+    detail: str
+    # The level that the check is evidence for.
+    kind: Literal["inspected", "cpu", "gpu"]
+    seconds: float = 0
+    # The cards that it ran on, as the workload named them.
+    gpus: list[str] = []
+
+
+class Report(BaseModel):
+    version: Literal[1] = 1
+    target: str
+    # Both are None for `verify --local`.
+    image: str | None
+    image_id: str | None
+    suites: str
+    created: str
+    level: Level
+    gpus: list[str]
+    # Whether the run needed a GPU, whatever came of it.
+    tried_gpu: bool
+    # Why the level is not higher, where no check failed.
+    limit: str | None
+    checks: list[Check]
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks if check.status == "failed"]
+
+    def shortfall(self, required: Level) -> str | None:
+        """Why the report does not pass, if it does not."""
+        if self.failures:
+            return "; ".join(f"{check.id}: {check.detail}" for check in self.failures)
+        if not reaches(self.level, required):
+            return f"level {required} is required, and it reached {self.level}: {self.limit}"
+        return None
+
+
+def level_of(checks: Sequence[Check]) -> Level:
+    passed = [check for check in checks if check.status == "passed"]
+    if not passed or any(check.status == "failed" for check in checks):
+        return "none"
+    if any(check.kind == "gpu" and check.gpus for check in passed):
+        return "gpu"
+    return "cpu" if any(check.kind == "cpu" for check in passed) else "inspected"
+
+
+@cache
+def suites_version() -> str:
+    return files.tree_digest(files.read_tree(paths.SUITES))[:16]
+
+
+def _paths(target: str, image_id: str | None) -> list[Path]:
+    """The image's report, then that of a later run without a GPU, which may not replace a `gpu` one."""
+    stem = (image_id or "local").removeprefix("sha256:")
+    return [paths.state_dir() / "reports" / target / f"{stem}{end}.json" for end in ("", ".without-gpu")]
+
+
+def _read(path: Path) -> Report | None:
+    try:
+        return Report.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValidationError:
+        message = f"The report {path} is damaged, or from a newer gpubox."
+        raise InputError(message, "Delete it, and verify again.") from None
+
+
+def stored(target: str, image_id: str) -> Report | None:
+    """The report that speaks for an image, under today's suites."""
+    reports = filter(None, map(_read, _paths(target, image_id)))
+    return next((report for report in reports if report.suites == suites_version()), None)
+
+
+def store(report: Report) -> Path:
+    main, beside = _paths(report.target, report.image_id)
+    earlier = _read(main)
+    path = beside if earlier and earlier.level == "gpu" and not report.tried_gpu else main
+    files.write_text(path, report.model_dump_json(indent=2) + "\n")
+    return path

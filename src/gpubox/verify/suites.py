@@ -1,0 +1,63 @@
+"""Running the pytest suites of tests/image in a process of their own, and what they are told."""
+
+import os
+import sys
+from pathlib import Path
+
+from pydantic import BaseModel
+from rich.spinner import Spinner
+from rich.text import Text
+
+from gpubox import console, paths, processes
+from gpubox.errors import FailedError
+from gpubox.target import Target
+from gpubox.verify.gpu import GpuPlan
+from gpubox.verify.report import Check
+
+SETTINGS_VARIABLE = "GPUBOX_SUITE_SETTINGS"
+# What starts the suites' lines of output that are meant for gpubox.
+STARTED, FINISHED = "gpubox-started ", "gpubox-finished "
+
+
+class Container(BaseModel):
+    engine: str
+    name: str
+    # Of its image.
+    labels: dict[str, str]
+    entrypoint: list[str]
+
+
+class Settings(BaseModel):
+    # None runs the workloads in this Python, where there need be no target.
+    container: Container | None
+    target: Target | None
+    # None where the GPU checks do not apply.
+    gpu: GpuPlan | None
+    workloads: bool
+    # Paths as the workloads see them.
+    scripts: str
+    model: str | None
+    cifar10: str | None
+    why_no_cifar10: str | None
+
+
+def run_suites(settings: Settings, scratch: Path) -> list[Check]:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    env.update({SETTINGS_VARIABLE: settings.model_dump_json(), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    config = paths.SUITES / "pytest.ini"
+    # -I, so that no file in the current folder is taken for a module.
+    command = [sys.executable, "-IB", "-m", "pytest", f"-c{config}", f"--basetemp={scratch / 'pytest'}"]
+    checks, other_output = [], []
+    spinner = Spinner("dots")
+    with console.live(spinner), processes.child([*command, str(paths.SUITES)], env) as process:
+        for line in process.stdout or ():
+            if line.startswith(STARTED):
+                spinner.update(text=Text(line.removeprefix(STARTED).strip()))
+            elif line.startswith(FINISHED):
+                checks.append(Check.model_validate_json(line.removeprefix(FINISHED)))
+            else:
+                other_output.append(line)
+        code = process.wait()
+    if not checks or code != any(check.status == "failed" for check in checks):
+        raise FailedError(f"The suites broke off with exit code {code}:\n{''.join(other_output[-30:])}")
+    return checks

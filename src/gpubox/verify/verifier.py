@@ -1,0 +1,159 @@
+"""Verifying one image, or the current Python."""
+
+import importlib.util
+import shutil
+import stat
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Literal
+
+from gpubox import files, paths
+from gpubox.assets.cifar import cifar10
+from gpubox.assets.model import model
+from gpubox.backends import GPU_BACKENDS
+from gpubox.errors import FailedError, MissingError
+from gpubox.images import Found
+from gpubox.target import Target
+from gpubox.verify import gpu
+from gpubox.verify.gpu import GpuPlan
+from gpubox.verify.report import Check, Report, level_of, suites_version
+from gpubox.verify.suites import Container, Settings, run_suites
+
+Device = Literal["auto", "cpu", "gpu"]
+
+LIFETIME_SECONDS = 2 * 3600
+MOUNTS = "/gpubox-verify"
+ISOLATION = (
+    "--network=none",
+    "--user=65534:65534",
+    "--env=HOME=/tmp",
+    "--env=USER=nobody",
+    # ggml also loads backends from the current folder.
+    "--workdir=/tmp",
+    "--shm-size=1g",
+    # Under SELinux, a confined container can open neither the mounts nor the GPU.
+    "--security-opt=label=disable",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """What the workloads run on. Without a model, none runs."""
+
+    model: Path | None = None
+    cifar10: Path | None = None
+    why_no_cifar10: str | None = None
+
+
+def gather_inputs(named_model: str | None, named_cifar10: str | None) -> Inputs:
+    model_path = model(named_model)
+    try:
+        return Inputs(model=model_path, cifar10=cifar10(named_cifar10))
+    except MissingError as error:
+        return Inputs(model=model_path, why_no_cifar10=f"{error.message} {error.remedy}")
+
+
+def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
+    engine, image, target = found.engine, found.image, found.target
+    backend = GPU_BACKENDS.get(target.backend)
+    plan = _gpu_plan(target, device) if backend and inputs.model else None
+    with files.scratch() as scratch, ExitStack() as stack:
+        sources = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
+        inside = {name: f"{MOUNTS}/{name}" for name, source in sources.items() if source}
+        flags = [*ISOLATION]
+        for name, source in sources.items():
+            flags += [f"--volume={_mountable(source, scratch / name)}:{inside[name]}:ro"] if source else []
+
+        container = None
+        if backend and plan and plan.runs:
+            mask = [f"--env={backend.device_mask}={','.join(plan.only)}"] if plan.only else []
+            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.keeps_groups), *mask]
+            try:
+                container = stack.enter_context(engine.container(image, gpu_flags, LIFETIME_SECONDS))
+            except FailedError as error:
+                plan = GpuPlan(fault=f"the GPU cannot be passed in. {error.message} {backend.passing_remedy}")
+        try:
+            container = container or stack.enter_context(engine.container(image, flags, LIFETIME_SECONDS))
+        except FailedError as error:
+            checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
+            return _report(target, plan, checks, found)
+
+        settings = Settings(
+            container=Container(engine=engine.name, name=container, labels=image.labels, entrypoint=image.entrypoint),
+            target=target,
+            gpu=plan,
+            workloads=inputs.model is not None,
+            scripts=inside["scripts"],
+            model=inside.get("model"),
+            cifar10=inside.get("cifar10"),
+            why_no_cifar10=inputs.why_no_cifar10,
+        )
+        checks = run_suites(settings, scratch)
+    return _report(target, plan, checks, found)
+
+
+def check_local_python() -> None:
+    if missing := [name for name in ("torch", "torchvision", "llama_cpp") if not importlib.util.find_spec(name)]:
+        raise MissingError(
+            f"--local runs in {sys.executable}, which has no {', '.join(missing)}.",
+            "Install gpubox into the environment that has PyTorch and llama-cpp-python, and run it from there.",
+        )
+
+
+def verify_local(target: Target | None, inputs: Inputs, device: Device) -> Report:
+    settings = Settings(
+        container=None,
+        target=target,
+        gpu=_gpu_plan(target, device) if not target or target.backend in GPU_BACKENDS else None,
+        workloads=True,
+        scripts=str(paths.SUITES / "scripts"),
+        model=str(inputs.model),
+        cifar10=str(inputs.cifar10) if inputs.cifar10 else None,
+        why_no_cifar10=inputs.why_no_cifar10,
+    )
+    with files.scratch() as scratch:
+        return _report(target, settings.gpu, run_suites(settings, scratch), None)
+
+
+def _gpu_plan(target: Target | None, device: Device) -> GpuPlan:
+    if device == "cpu":
+        return GpuPlan(skip="--device cpu was given")
+    backends = [GPU_BACKENDS[target.backend]] if target else GPU_BACKENDS.values()
+    plans = [gpu.plan(backend, target.archs if target else None, gpu.look(backend)) for backend in backends]
+    best = min(plans, key=lambda plan: (not plan.runs, not plan.fault))
+    return GpuPlan() if device == "gpu" and not best.runs else best
+
+
+def _report(target: Target | None, plan: GpuPlan | None, checks: list[Check], found: Found | None) -> Report:
+    level = level_of(checks)
+    limits = {"inspected": "no workload ran", "cpu": plan.skip if plan else "the target has no GPU code"}
+    return Report(
+        target=target.name if target else "local",
+        image=found.reference if found else None,
+        image_id=found.engine.image_id(found.image) if found else None,
+        suites=suites_version(),
+        created=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        level=level,
+        gpus=list(dict.fromkeys(name for check in checks for name in check.gpus)),
+        tried_gpu=bool(plan and plan.runs),
+        limit=limits.get(level),
+        checks=checks,
+    )
+
+
+def _mountable(source: Path, alias: Path) -> Path:
+    """A path with no characters that mean something in --volume, to files that any user can read."""
+    tree = [source, *source.rglob("*")]
+    if all(not path.is_symlink() and path.stat().st_mode & stat.S_IROTH for path in tree):
+        alias.symlink_to(source)
+        return alias
+    if source.is_dir():
+        shutil.copytree(source, alias)
+    else:
+        shutil.copyfile(source, alias)
+    for path in (alias, *alias.rglob("*")):
+        path.chmod(0o755)
+    return alias

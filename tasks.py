@@ -1,0 +1,5 @@
+"""Hands gpubox's tasks to `invoke`. The installed `gpubox` command has the same ones."""
+
+from gpubox.cli import namespace as ns
+
+__all__ = ["ns"]

@@ -1,0 +1,91 @@
+"""Each test is one check, whose id is the test's name. A failure's message is what the user reads."""
+
+import os
+
+import pytest
+from box import Box
+
+from gpubox.backends import GPU_BACKENDS
+from gpubox.verify.report import Check
+from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings
+
+SETTINGS = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
+KINDS = ("inspected", "cpu", "gpu")
+
+
+@pytest.fixture(scope="session")
+def settings():
+    return SETTINGS
+
+
+@pytest.fixture(scope="session")
+def target():
+    return SETTINGS.target
+
+
+@pytest.fixture(scope="session")
+def gpu_backend(target):
+    return GPU_BACKENDS.get(target.backend)
+
+
+@pytest.fixture(scope="session")
+def box(tmp_path_factory):
+    return Box(SETTINGS, tmp_path_factory.mktemp("empty"))
+
+
+@pytest.fixture
+def saw(request):
+    """Record what a check found."""
+
+    def record(detail, gpus=()):
+        request.node.user_properties += [("detail", detail), ("gpus", list(gpus))]
+
+    return record
+
+
+def check_id(item):
+    return item.name.removeprefix("test_").replace("_", "-")
+
+
+def kind(item):
+    return next((name for name in KINDS[1:] if item.get_closest_marker(name)), "inspected")
+
+
+def applies(item):
+    if item.get_closest_marker("gpu_image") and not (SETTINGS.target and SETTINGS.target.backend in GPU_BACKENDS):
+        return False
+    if "generated" in item.name and SETTINGS.cifar10:
+        return False
+    by_kind = {"inspected": SETTINGS.container, "cpu": SETTINGS.workloads, "gpu": SETTINGS.gpu}
+    return bool(by_kind[kind(item)])
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = sorted(filter(applies, items), key=lambda item: KINDS.index(kind(item)))
+
+
+def pytest_collectreport(report):
+    if report.failed:
+        print(report.longreprtext)
+
+
+def pytest_runtest_setup(item):
+    print(STARTED + check_id(item), flush=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if call.when == "call" or not report.passed:
+        found = dict(item.user_properties)
+        detail = (str(call.excinfo.value) or call.excinfo.typename) if call.excinfo else found["detail"]
+        check = Check(
+            id=check_id(item),
+            status=report.outcome,
+            detail=" ".join(detail.split()),
+            kind=kind(item),
+            seconds=round(call.duration, 1),
+            gpus=found.get("gpus", []),
+        )
+        print(FINISHED + check.model_dump_json(), flush=True)
+    return report

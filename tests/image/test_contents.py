@@ -1,0 +1,107 @@
+"""The image holds what its target says, and all of it loads."""
+
+import re
+
+import pytest
+
+MODULES = ("torch", "torchvision", "llama_cpp")
+# The 64 x 64 matrix of ones, squared.
+SUM = 64**3
+
+
+@pytest.fixture(scope="module")
+def installed(box):
+    return box.script("installed.py", *MODULES)
+
+
+def module(installed, name, version=None):
+    found = installed[name]
+    assert "error" not in found, f"{name} cannot be used: {found['error']}"
+    release = re.match(r"[\d.]*", found["version"])[0].rstrip(".")
+    assert version in (None, release), f"{name} is {found['version']}, and the target has {version}"
+    return found
+
+
+def test_python_version(installed, target, saw):
+    version = installed["python"]
+    assert version.startswith(f"{target.python}."), f"Python is {version}, and the target has {target.python}"
+    saw(version)
+
+
+def test_torch_version(installed, target, saw):
+    saw(module(installed, "torch", target.parts.torch)["version"])
+
+
+def test_torch_build(installed, target, gpu_backend, saw):
+    torch = module(installed, "torch")
+    built = {name: version for name, version in torch["toolkits"].items() if version}
+    wanted = {gpu_backend.torch_version_key: target.parts.toolkit} if gpu_backend else {}
+
+    def describe(toolkits):
+        return ", ".join(f"{name.upper()} {version}" for name, version in toolkits.items()) or "the CPU only"
+
+    assert built == wanted, f"torch is built for {describe(built)}, and the target needs {describe(wanted)}"
+    codes = list(filter(None, map(gpu_backend.parse_arch, torch["archs"]))) if gpu_backend else []
+    for arch in target.archs:
+        assert any(gpu_backend.code_runs_on(code, arch) for code in codes), f"torch has no code for {arch}"
+    saw(" ".join([f"for {describe(built)}", *codes]))
+
+
+def test_torchvision(installed, target, saw):
+    torchvision = module(installed, "torchvision", target.parts.torchvision)
+    assert torchvision["kept_boxes"] == [0, 2], "torchvision's nms operator gives a wrong result"
+    saw(f"{torchvision['version']}, with its compiled operators")
+
+
+def test_llama_version(installed, target, saw):
+    saw(module(installed, "llama_cpp", target.llama_cpp)["version"])
+
+
+@pytest.mark.gpu_image
+def test_llama_backend(installed, target, saw):
+    wanted = target.parts.backend_library
+    if not wanted:
+        pytest.skip(f"llama-cpp-python {target.llama_cpp} keeps no backend in a file of its own")
+    libraries = module(installed, "llama_cpp")["libraries"]
+    assert wanted in libraries, f"llama-cpp-python is built without {target.backend}: it has no {wanted}"
+    saw(wanted)
+
+
+def test_libraries(box, gpu_backend, saw):
+    exempt = {"libraries": gpu_backend.driver_libraries, "symbols": gpu_backend.driver_symbols} if gpu_backend else {}
+    found = box.script("unresolved.py")
+    assert found, "neither torch nor llama.cpp has a library"
+    lacking = {}
+    for library, problems in found.items():
+        for kind, names in problems.items():
+            for name in names:
+                if not (exempt and re.match(exempt[kind], name)):
+                    lacking.setdefault(name, library)
+    assert not lacking, "; ".join(
+        [f"{library} needs {name}, which is missing" for name, library in lacking.items()][:5]
+    )
+    saw(f"all {len(found)} resolve" + (", apart from the driver's own" if exempt else ""))
+
+
+def check_import_order(found):
+    module(found, "llama_cpp")
+    assert module(found, "torch")["sum"] == SUM, "torch multiplies wrongly"
+
+
+def test_import_torch_first(installed, saw):
+    check_import_order(installed)
+    saw("torch, then llama_cpp")
+
+
+def test_import_llama_first(box, saw):
+    check_import_order(box.script("installed.py", "llama_cpp", "torch"))
+    saw("llama_cpp, then torch")
+
+
+@pytest.mark.gpu_image
+def test_no_cpu_fallback(box, gpu_backend, saw):
+    for probe in ("debug-pytorch", "debug-llama"):
+        result = box.run("env", f"{gpu_backend.device_mask}=-1", probe)
+        assert result.code != 0, f"{probe} passes with the GPU hidden, so it fell back to the CPU"
+        assert "finds no GPU" in result.err, f"{probe} fails for another reason: {result.last_words}"
+    saw("with the GPU hidden, the probes fail")

@@ -1,0 +1,53 @@
+"""The four probes on the GPU, each held to the CPU's result."""
+
+import pytest
+import workloads
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.fixture(scope="module")
+def gpu(box, settings):
+    if not settings.gpu.runs:
+        pytest.skip(settings.gpu.skip or "the GPU cannot be used")
+    return box
+
+
+def test_gpu_access(settings, saw):
+    assert not settings.gpu.fault, settings.gpu.fault
+    if settings.gpu.skip:
+        pytest.skip(settings.gpu.skip)
+    saw("the engine accepts the GPU flags" if settings.container else "the workloads will ask for a GPU")
+
+
+def test_gpu_debug_pytorch(gpu, saw):
+    report, detail = workloads.pytorch(gpu, "gpu")
+    assert all(device["gpu"] for device in report["devices"]), "debug-pytorch ran on the CPU"
+    saw(detail, gpus=[device["name"] for device in report["devices"]])
+
+
+def test_gpu_debug_llama(gpu, saw):
+    report, detail = workloads.llama(gpu, "gpu")
+    workloads.check_all_offloaded(report)
+    workloads.check_same_odds(report, workloads.llama(gpu, "cpu")[0])
+    saw(f"all {report['layers_total']} layers offloaded, {detail}")
+
+
+def check_training(box, generated):
+    report, detail = workloads.train(box, "gpu", generated)
+    workloads.check_same_accuracy(report, workloads.train(box, "cpu", generated)[0])
+    return detail
+
+
+def test_gpu_train_cifar10(gpu, saw):
+    saw(check_training(gpu, generated=False))
+
+
+def test_gpu_train_generated(gpu, saw):
+    saw(check_training(gpu, generated=True))
+
+
+def test_gpu_chat_gguf(gpu, saw):
+    report, detail = workloads.chat(gpu, "gpu")
+    workloads.check_all_offloaded(report)
+    saw(detail)

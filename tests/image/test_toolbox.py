@@ -1,0 +1,61 @@
+"""The image is fit to live in: Toolbx and distrobox accept it, and its Python stays its own."""
+
+TOOLBX_COMMANDS = "bash capsh ldconfig mount passwd sh sudo test useradd usermod"
+DISTROBOX_COMMANDS = (
+    "bc bzip2 chpasswd curl diff find findmnt gpg hostname less lsof man mount passwd pigz pinentry ping ps "
+    "rsync script ssh sudo time tree umount unzip useradd wc wget xauth zip"
+)
+PRINT_PREFIX = "-c 'import sys; print(sys.prefix)'"
+
+
+def check_commands(box, names):
+    listed = box.run("find", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/", "-maxdepth", "1", "-printf", r"%f\n")
+    missing = set(names.split()) - set(listed.out.split())
+    assert not missing, f"these commands are missing: {' '.join(sorted(missing))}"
+
+
+def test_toolbx_contract(box, settings, saw):
+    image = settings.container
+    assert not image.entrypoint, f"the entrypoint {image.entrypoint} would wrap Toolbx's own start"
+    assert image.labels.get("com.github.containers.toolbox") == "true", "the Toolbx label is missing"
+    check_commands(box, TOOLBX_COMMANDS)
+    assert box.host.group("sudo").exists or box.host.group("wheel").exists, "there is no sudo or wheel group"
+    assert not box.output("ls", "-A", "/home"), "/home is not empty"
+    assert box.run("getent", "passwd", "1000").code != 0, "a user has the id 1000, which is the host user's"
+    for name in ("host.conf", "machine-id", "timezone"):
+        assert not box.host.file(f"/etc/{name}").is_symlink, f"/etc/{name} is a symlink"
+    localtime = box.host.file("/etc/localtime")
+    assert not localtime.exists or localtime.linked_to.startswith("/usr/share/zoneinfo/"), (
+        "/etc/localtime is no link into /usr/share/zoneinfo"
+    )
+    saw("label, commands, sudo group, empty /home, no entrypoint")
+
+
+def test_distrobox_contract(box, saw):
+    check_commands(box, DISTROBOX_COMMANDS)
+    assert box.host.file("/.containersetupdone").exists, (
+        "without /.containersetupdone, distrobox installs packages at the first start"
+    )
+    saw("commands, and nothing to install at the first start")
+
+
+def test_own_python(box, saw):
+    own = box.output("sh", "-c", f"python {PRINT_PREFIX}")
+    ways = {
+        "a login shell": ["bash", "--login", "-c"],
+        "a shell with the host's PATH": ["env", "PATH=/usr/local/bin:/usr/bin:/bin", "sh", "-c"],
+    }
+    for way, shell in ways.items():
+        for name in ("python", "python3"):
+            found = box.run(*shell, f"{name} {PRINT_PREFIX}")
+            assert found.out.strip() == own, f"in {way}, {name} is not the one in {own}: {found.last_words}"
+    user_site = box.output("bash", "--login", "-c", "python -c 'import site; print(site.ENABLE_USER_SITE)'")
+    assert user_site == "False", "packages in the host's ~/.local would shadow the image's"
+    saw(f"{own}, also in a login shell")
+
+
+def test_pip(box, saw):
+    tried = box.script("try_pip.py", "torch", "torchvision", "llama-cpp-python")
+    assert not tried["error"], f"a user cannot pip install: {tried['error'][-300:]}"
+    assert not tried["replaced"], f"pip would replace {', '.join(tried['replaced'])}"
+    saw("a user can add packages, and not replace the stack's")

@@ -1,0 +1,113 @@
+"""Real engines and servers. Each test that needs a daemon or a store of its own gets one."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from gpubox.build.base_image import local_name
+from gpubox.target import DEBIAN_12
+from services import Engine, daemon, need
+from support import gpubox_json, run
+
+
+@pytest.fixture(scope="session")
+def short_dir():
+    """A socket's path must be short."""
+    with tempfile.TemporaryDirectory(prefix="gpubox-test-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def podman():
+    need("podman")
+    return Engine("podman", {})
+
+
+@pytest.fixture(scope="session")
+def docker(short_dir):
+    """As root, a daemon that shares nothing with the machine's own."""
+    need("docker")
+    if os.geteuid():
+        need("docker", works=run("docker", "info", check=False).returncode == 0)
+        yield Engine("docker", {})
+        return
+    need("dockerd")
+    home = short_dir / "docker"
+    home.mkdir()
+    (home / "daemon.json").write_text("{}")
+    engine = Engine("docker", {"DOCKER_HOST": f"unix://{home}/sock", "DOCKER_CONFIG": str(home / "client")})
+    command = [
+        *("dockerd", "--iptables=false", "--bridge=none", "--ip-forward=false", f"--config-file={home}/daemon.json"),
+        *(f"--host=unix://{home}/sock", f"--data-root={home}/data", f"--exec-root={home}/run", f"--pidfile={home}/pid"),
+    ]
+    with daemon(command, home / "log", lambda: engine.cli("info", check=False).returncode == 0):
+        yield engine
+
+
+@pytest.fixture(scope="session", params=["podman", "docker"])
+def engine(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def cpu_image(podman, tmp_path_factory):
+    """Really built, in the user's own store and with the user's cache, so that it compiles only once."""
+    env = {"XDG_STATE_HOME": str(tmp_path_factory.mktemp("state"))}
+    [built] = gpubox_json("build", "--target", "cpu", "--engine", "podman", env=env)
+    return built
+
+
+@pytest.fixture(scope="session")
+def base_archive(podman, cpu_image, tmp_path_factory):
+    """Debian's image, for a store that is empty."""
+    name = next(name for name in (DEBIAN_12.image, local_name(DEBIAN_12)) if podman.image_id(name))
+    archive = tmp_path_factory.mktemp("base") / "base.tar"
+    podman.cli("save", "--output", archive, name)
+    return archive, name
+
+
+@pytest.fixture
+def derive(podman, cpu_image, tmp_path):
+    """The cpu image with more Dockerfile lines."""
+    names = []
+
+    def build(*lines, files=None):
+        context = Path(tempfile.mkdtemp(dir=tmp_path))
+        (context / "Dockerfile").write_text("\n".join([f"FROM {cpu_image['image']}", *lines]))
+        for name, source in (files or {}).items():
+            shutil.copy(source, context / name)
+        names.append(f"localhost/gpubox-test:{uuid.uuid4().hex[:8]}")
+        podman.cli("build", "--layers=false", "--network=none", "--format=docker", "--tag", names[-1], context)
+        return names[-1]
+
+    yield build
+    podman.cli("rmi", "--ignore", "--no-prune", *names, check=False)
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def private_podman(podman, short_dir, cleanup):
+    """Podman with an empty store, in a folder that the test may have mounted."""
+
+    def at(folder):
+        (folder / "tmp").mkdir(parents=True)
+        runroot = tempfile.mkdtemp(dir=short_dir)
+        config = Path(runroot + ".conf")
+        config.write_text(f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/store"\nrunroot = "{runroot}"\n')
+        engine = Engine("podman", {"CONTAINERS_STORAGE_CONF": str(config), "TMPDIR": str(folder / "tmp")})
+        cleanup.callback(run, "umount", "--lazy", folder / "store" / "overlay", check=False)
+        cleanup.callback(engine.cli, "rmi", "--all", "--force", check=False)
+        return engine
+
+    need("root, for a store of the test's own", works=os.geteuid() == 0)
+    return at

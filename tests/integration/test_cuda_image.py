@@ -1,0 +1,42 @@
+"""cuda12.6-sm90, really built, with llama.cpp compiled by nvcc."""
+
+import pytest
+
+from gpubox import host
+from gpubox.backends import GPU_BACKENDS
+from support import details
+
+pytestmark = pytest.mark.long
+TARGET = "cuda12.6-sm90"
+
+
+@pytest.fixture(scope="module")
+def inside(podman):
+    [built] = podman.gpubox_json("build", "--target", TARGET)
+    return lambda script: podman.cli("run", "--rm", "--network=none", built["image"], "sh", "-c", script).stdout
+
+
+def test_it_reaches_level_cpu_with_no_driver_and_no_further(podman, inside):
+    if host.pci_cards(GPU_BACKENDS["cuda"].pci_vendor):
+        pytest.skip("this host has an NVIDIA card; run `invoke verify`")
+    [report] = podman.gpubox_json("verify", "--target", TARGET, "--require", "gpu", expect=1)
+    assert (report["level"], report["passed"]) == ("cpu", False)
+    assert "this host has no NVIDIA card" in report["error"]
+    assert {"llama-backend", "libraries", "no-cpu-fallback", "chat-gguf"} <= details(report, "passed").keys()
+    assert "gpu-debug-llama" in details(report, "skipped")
+
+
+def test_one_copy_of_each_cuda_library_and_no_toolkit_or_driver(inside):
+    def find(*patterns):
+        names = " -o ".join(f"-name '{pattern}'" for pattern in patterns)
+        return inside(f"find / -xdev -type f \\( {names} \\)").split()
+
+    for library in ("libcublas.so*", "libcublasLt.so*", "libcudart.so*", "libggml-cuda.so*"):
+        assert len(find(library)) == 1
+    assert not find("nvcc", "libcuda.so*", "libnvidia-ml.so*")
+    assert "site-packages/nvidia/cublas/lib/libcublas.so.12" in inside("ldd /opt/gpubox/backends/libggml-cuda.so")
+
+
+def test_the_kernels_are_for_sm90(inside):
+    # ptxas notes its arguments in each piece of machine code.
+    assert inside("grep -aoE -- '-arch sm_[0-9]+' /opt/gpubox/backends/libggml-cuda.so | sort -u") == "-arch sm_90\n"

@@ -1,0 +1,147 @@
+"""gpubox installed outside the checkout, with Docker, with rootless Podman, and with no container."""
+
+import json
+import os
+import pwd
+import shutil
+import sys
+import tarfile
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from uv import find_uv_bin
+
+from gpubox import engines, paths
+from gpubox.network import host_network
+from services import need
+from support import ROOT, details, run
+
+UV = find_uv_bin()
+SECRET = "s3cret-" + uuid.uuid4().hex
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(UV, "build", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def install(source, folder, python=sys.executable):
+    run(UV, "venv", "--python", python, folder)
+    constraints = ROOT / "scripts" / "constraints.txt"
+    run(UV, "pip", "install", "--link-mode=copy", "--python", folder, "--constraint", constraints, source)
+    return folder / "bin" / "gpubox"
+
+
+def build_and_verify(gpubox, *verify_flags):
+    [built] = json.loads(gpubox("build", "--json").stdout)
+    [report] = json.loads(gpubox("verify", "--target=cpu", "--json", *verify_flags).stdout)
+    assert report["image_id"] == built["image_id"]
+    return built, report
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_installed_it_works_in_an_empty_folder(kind, wheel, cpu_image, tmp_path):
+    source = wheel
+    if kind == "git":
+        # Of the files as they are now, committed or not.
+        git = ["git", f"--git-dir={tmp_path}/gpubox.git", f"--work-tree={ROOT}"]
+        run("git", "init", "--bare", tmp_path / "gpubox.git")
+        run(*git, "add", "--all")
+        run(*git, "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--message=test")
+        source = f"git+file://{tmp_path}/gpubox.git"
+    program = install(source, tmp_path / "venv")
+    (empty := tmp_path / "empty").mkdir()
+    built, report = build_and_verify(lambda *a: run(program, *a, "--engine=podman", cwd=empty), "--contents-only")
+    # The same context as the checkout's, or it would be built again.
+    assert built == {**cpu_image, "cached": True}
+    assert report["level"] == "inspected"
+    assert not list(empty.iterdir())
+
+
+def test_docker_builds_it_with_company_settings_that_leave_no_trace(docker, cpu_image, base_archive, tmp_path):
+    docker.cli("load", "--input", base_archive[0])
+    env = {"no_proxy": f"{os.environ.get('no_proxy', '')},{SECRET}", "PIP_TRUSTED_HOST": SECRET, "HF_TOKEN": SECRET}
+    built, report = build_and_verify(lambda *arguments: docker.gpubox(*arguments, env=env))
+    assert report["level"] == "cpu"
+    assert "compiling" not in "".join(log.read_text() for log in tmp_path.rglob("*.log"))
+
+    assert SECRET not in docker.cli("history", "--no-trunc", built["image"]).stdout
+    assert SECRET not in docker.cli("image", "inspect", built["image"]).stdout
+    search = f"grep -rlF {SECRET} /etc /opt /root /run /tmp /var /usr/local; ls -A /run/secrets"
+    assert not docker.cli("run", "--rm", "--network=none", built["image"], "sh", "-c", search, check=False).stdout
+
+
+def test_an_image_keeps_its_id_from_docker_to_podman(docker, podman, tmp_path, monkeypatch, cleanup):
+    name = "localhost/gpubox-test:handed"
+    with tarfile.open(tmp_path / "root.tar", "w") as archive:
+        archive.add(__file__, SECRET)
+    docker.cli("import", tmp_path / "root.tar", name)
+    for engine in (docker, podman):
+        cleanup.callback(engine.cli, "rmi", name, check=False)
+    for variable, value in docker.env.items():
+        monkeypatch.setenv(variable, value)
+    with engines.connect("docker") as available:
+        source, image = available.find(name, "")
+        source.copy_image(name, available.named("podman"), tmp_path)
+        assert podman.image_id(name) == source.image_id(image) == source.exported_config_digest(image)
+
+
+@pytest.fixture
+def user(cleanup):
+    """A new account, as `as_user(*command)`, with the compiled wheels and the model in its cache."""
+    need("root, to make an account", works=os.geteuid() == 0)
+    name = f"gpubox-{uuid.uuid4().hex[:8]}"
+    home = Path(tempfile.mkdtemp(prefix="gpubox-test-", dir="/var/tmp"))
+    run("useradd", "--home-dir", home, name)
+    uid = pwd.getpwnam(name).pw_uid
+    for leftover in (home, f"/var/tmp/buildah-cache-{uid}"):
+        cleanup.callback(shutil.rmtree, leftover, ignore_errors=True)
+    cleanup.callback(run, "userdel", "--force", name)
+    for folder in ("wheels", "models"):
+        shutil.copytree(paths.cache_dir() / folder, home / ".cache" / "gpubox" / folder)
+    (home / "run").mkdir(0o700)
+    env = {"HOME": str(home), "XDG_RUNTIME_DIR": f"{home}/run", "PATH": "/usr/bin:/bin", "GPUBOX_ENGINE": ""}
+    env |= dict.fromkeys(["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"], "")
+
+    def as_user(*command, **options):
+        run("chown", "--recursive", "--from=0", f"{name}:", home)
+        return run(
+            "setpriv", f"--reuid={uid}", f"--regid={name}", "--init-groups", *command, env=env, cwd=home, **options
+        )
+
+    as_user.home = home
+    # Ends the process that holds the account's user namespace.
+    cleanup.callback(as_user, "podman", "system", "migrate", check=False)
+    return as_user
+
+
+@pytest.mark.long
+def test_rootless_podman_with_no_socket(podman, cpu_image, wheel, user):
+    program = install(wheel, user.home / "venv", "/usr/bin/python3")
+    assert user("podman", "info", "--format={{.Host.Security.Rootless}}").stdout == "true\n"
+    _, report = build_and_verify(lambda *arguments: user(program, *arguments))
+    assert report["level"] == "cpu"
+    assert not list(user.home.glob("run/**/*.sock"))
+
+
+@pytest.mark.long
+def test_local_in_a_python_that_has_the_stack(podman, cpu_image, wheel):
+    script = f"/opt/gpubox/build/online pip install -q --no-cache-dir /{wheel.name} >&2"
+    script += " && /opt/gpubox/build/online gpubox verify --local --json --model /model --cifar10 /cifar10"
+    need("a copy of CIFAR-10 in GPUBOX_CIFAR10", works=bool(os.environ.get("GPUBOX_CIFAR10")))
+    with host_network() as net:
+        mounts = {
+            wheel: f"/{wheel.name}",
+            next((paths.cache_dir() / "models").glob("*.gguf")): "/model",
+            Path(os.environ["GPUBOX_CIFAR10"]).resolve(): "/cifar10",
+            **{path: f"/run/secrets/{name}" for name, path in net.secrets.items()},
+        }
+        flags = ["--rm", "--network=host", "--security-opt=label=disable"]
+        flags += [f"--volume={source}:{inside}:ro" for source, inside in mounts.items()]
+        [report] = json.loads(podman.cli("run", *flags, cpu_image["image"], "sh", "-c", script).stdout)
+    assert (report["target"], report["image_id"], report["level"]) == ("local", None, "cpu")
+    assert details(report, "passed").keys() == {"debug-pytorch", "debug-llama", "train-cifar10", "chat-gguf"}
