@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from gpubox import console, images, paths, processes
+from gpubox import console, paths, processes
 from gpubox.engines import Engines
 from gpubox.errors import FailedError, InputError, MissingError
 from gpubox.target import Target
@@ -27,10 +27,13 @@ def create(engines: Engines, target: Target, name: str) -> None:
 
 
 def _hand_to_podman(engines: Engines, target: Target) -> None:
-    """Toolbx uses Podman alone."""
+    """Toolbx uses Podman alone. Where both engines have the image, the later build counts."""
     podman = engines.named("podman")
-    found = images.of_target(engines, target)
+    holders = [(engine, image) for engine in engines if (image := engine.image(target.image))]
+    if not holders:
+        raise MissingError(f"There is no image {target.image}.", f"Run `build --target {target.name}` first.")
+    source, image = max(holders, key=lambda holder: holder[0].built_at(holder[1]))
     present = podman.image(target.image)
-    if not present or podman.image_id(present) != found.engine.image_id(found.image):
-        console.note(f"Copying {target.image} from {found.engine.name} to podman")
-        found.engine.copy_image(target.image, podman, paths.cache_dir())
+    if not present or podman.image_id(present) != source.image_id(image):
+        console.note(f"Copying {target.image} from {source.name} to podman")
+        source.copy_image(target.image, podman, paths.cache_dir())

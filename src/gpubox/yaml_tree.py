@@ -3,6 +3,7 @@
 Every scalar stays text, so 3.10 is never the number 3.1. Aliases are expanded within a budget.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -173,10 +174,12 @@ def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes) -> Problem:
     line = error.problem_mark.line if error.problem_mark else 0
     text = b"".join(content.splitlines()[line : line + 1])
     message = f"not valid YAML: {error.problem}"
-    if b"\t" in text:
+    if odd_space := re.search(rb"(?m)^[^#\n]*\xc2\xa0", content):
+        return Problem(content.count(b"\n", 0, odd_space.end()) + 1, "a no-break space; retype this line's spaces")
+    if text.startswith(b"```"):
+        message += "; remove the Markdown fence"
+    elif b"\t" in text:
         message += "; indent with spaces, not tabs"
-    elif "\N{NO-BREAK SPACE}".encode() in text:
-        message += "; the line has a no-break space, so retype its spaces"
     elif "alias" in (error.context or ""):
         message += "; quote a glob that starts with *"
     elif error.context and error.context_mark:

@@ -111,3 +111,13 @@ def private_podman(podman, short_dir, cleanup):
 
     need("root, for a store of the test's own", works=os.geteuid() == 0)
     return at
+
+
+@pytest.fixture
+def toolbox_env(short_dir):
+    need("toolbox")
+    need("dbus-daemon")
+    bus = short_dir / f"bus-{uuid.uuid4().hex[:8]}"
+    command = ["dbus-daemon", "--session", "--nofork", f"--address=unix:path={bus}"]
+    with daemon(command, bus.with_suffix(".log"), bus.exists):
+        yield {"SHELL": "/bin/bash", "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={bus}"}

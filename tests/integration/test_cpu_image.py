@@ -10,7 +10,6 @@ import pytest
 
 from gpubox.assets.model import model
 from gpubox.network import host_network
-from services import daemon, need
 from support import ROOT, details, run
 
 PROBES = {"debug-pytorch", "debug-llama", "chat-gguf"}
@@ -68,16 +67,6 @@ def test_the_probes_run_alone_in_the_box(podman, cpu_image):
     on_gpu = podman.cli(*box, "debug-llama", "--device=gpu", check=False)
     assert on_gpu.returncode == 1
     assert "finds no GPU" in on_gpu.stderr
-
-
-@pytest.fixture
-def toolbox_env(short_dir):
-    need("toolbox")
-    need("dbus-daemon")
-    bus = short_dir / f"bus-{uuid.uuid4().hex[:8]}"
-    command = ["dbus-daemon", "--session", "--nofork", f"--address=unix:path={bus}"]
-    with daemon(command, bus.with_suffix(".log"), bus.exists):
-        yield {"SHELL": "/bin/bash", "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={bus}"}
 
 
 def test_debug_pytorch_passes_in_a_real_toolbox(podman, cpu_image, toolbox_env, cleanup):

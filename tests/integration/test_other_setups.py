@@ -16,7 +16,7 @@ from uv import find_uv_bin
 from gpubox import engines, paths
 from gpubox.network import host_network
 from services import need
-from support import ROOT, details, run
+from support import ROOT, details, gpubox, run
 
 UV = find_uv_bin()
 SECRET = "s3cret-" + uuid.uuid4().hex
@@ -36,9 +36,9 @@ def install(source, folder, python=sys.executable):
     return folder / "bin" / "gpubox"
 
 
-def build_and_verify(gpubox, *verify_flags):
-    [built] = json.loads(gpubox("build", "--json").stdout)
-    [report] = json.loads(gpubox("verify", "--target=cpu", "--json", *verify_flags).stdout)
+def build_and_verify(command, *verify_flags):
+    [built] = json.loads(command("build", "--json").stdout)
+    [report] = json.loads(command("verify", "--target=cpu", "--json", *verify_flags).stdout)
     assert report["image_id"] == built["image_id"]
     return built, report
 
@@ -75,19 +75,24 @@ def test_docker_builds_it_with_company_settings_that_leave_no_trace(docker, cpu_
     assert not docker.cli("run", "--rm", "--network=none", built["image"], "sh", "-c", search, check=False).stdout
 
 
-def test_an_image_keeps_its_id_from_docker_to_podman(docker, podman, tmp_path, monkeypatch, cleanup):
-    name = "localhost/gpubox-test:handed"
+def test_toolbox_hands_dockers_image_to_podman(
+    docker, podman, toolbox_env, matrix_file, tmp_path, monkeypatch, cleanup
+):
+    image, box = "localhost/gpubox:handed", f"gpubox-test-{uuid.uuid4().hex[:8]}"
     with tarfile.open(tmp_path / "root.tar", "w") as archive:
         archive.add(__file__, SECRET)
-    docker.cli("import", tmp_path / "root.tar", name)
+    docker.cli("import", tmp_path / "root.tar", image)
     for engine in (docker, podman):
-        cleanup.callback(engine.cli, "rmi", name, check=False)
-    for variable, value in docker.env.items():
+        cleanup.callback(engine.cli, "rmi", "--force", image, check=False)
+    for variable, value in {**docker.env, **toolbox_env, "GPUBOX_ENGINE": ""}.items():
         monkeypatch.setenv(variable, value)
+
+    matrix = matrix_file("version: 1\nstacks: {handed: {from: cpu}}")
+    assert "from docker to podman" in gpubox("toolbox", "--target=handed", "--name", box, "--matrix", matrix).stderr
     with engines.connect("docker") as available:
-        source, image = available.find(name, "")
-        source.copy_image(name, available.named("podman"), tmp_path)
-        assert podman.image_id(name) == source.image_id(image) == source.exported_config_digest(image)
+        source, found = available.find(image, "")
+        in_box = podman.cli("container", "inspect", "--format=sha256:{{.Image}}", box).stdout.strip()
+        assert in_box == source.image_id(found) == source.exported_config_digest(found)
 
 
 @pytest.fixture

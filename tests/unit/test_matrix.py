@@ -44,7 +44,7 @@ def mistakes(matrix_file):
         CLEAN.replace("3.10", '"3.10"').replace("version: 1", "version: '1'"),
         CLEAN.replace("sm86, sm90", "SM90, sm_86"),
         CLEAN.replace("sm86, sm90", "8.6, 9.0, sm90"),
-        CLEAN.replace("cpu:", "cpu: {}") + "groups:\nregistry:\n",
+        CLEAN.replace("cpu:", "cpu: {}") + "groups:\nregistry:\nrequire: CPU",
         CLEAN.replace("archs: [sm86, sm90]", "<<: {archs: [sm86, sm90]}"),
     ],
 )
@@ -124,6 +124,9 @@ def test_an_impossible_stack_is_refused(mistakes, stack, cause):
         (CLEAN + "---\nversion: 1", "second document"),
         (CLEAN.encode() + "# caf\xe9 \n".encode("latin1"), "save the file as UTF-8"),
         ("a: " + "[" * 50, "nested over 20"),
+        (CLEAN.replace("pythons: ", "pythons:\xa0"), "no-break space"),
+        (f"```yaml\n{CLEAN}```", "Markdown fence"),
+        (CLEAN + "require: cpu.", "not 'cpu.'"),
         ("a: &a [*a]", "no earlier anchor"),
     ],
     ids=lambda value: str(value)[-20:],

@@ -127,6 +127,10 @@ class Engine(ABC):
             listed = api.images(all=True, filters={"label": label})
         return [_image(found, found["Labels"], []) for found in sorted(listed, key=lambda i: -i["Created"])]
 
+    def built_at(self, image: Image) -> int:
+        with self._api() as api:
+            return int(api.history(image.id)[0]["Created"])
+
     def last_instruction(self, image: Image) -> str:
         with self._api() as api:
             return str(api.history(image.id)[0]["CreatedBy"])

@@ -32,20 +32,19 @@ class Docker(Engine):
     def __init__(self, cli: str) -> None:
         super().__init__(cli)
         self.command("version", timeout=30)
-        self._sdk: docker.APIClient | None = None
+        # `docker` may be Podman's look-alike, with no daemon behind it.
+        with self._api() as api:
+            self._info = api.info()
+
+    @cached_property
+    def _sdk(self) -> docker.APIClient:
+        return docker.from_env(timeout=API_SECONDS).api
 
     def _client(self) -> docker.APIClient:
-        self._sdk = self._sdk or docker.from_env(timeout=API_SECONDS).api
         return self._sdk
 
     def close(self) -> None:
-        if self._sdk:
-            self._sdk.close()
-
-    @cached_property
-    def _info(self) -> dict[str, Any]:
-        with self._api() as api:
-            return dict(api.info())
+        self._sdk.close()
 
     def _credentials(self, repository: str) -> dict[str, str] | None:
         own = docker.auth.load_config().resolve_authconfig(repository.split("/")[0])

@@ -54,6 +54,8 @@ def _describe(error: ErrorDetails) -> str:
         return f"the key {place!r} is missing" + ("; add `version: 1`" if place == "version" else "")
     if keys == ["version"]:
         return "this gpubox reads format version 1; a later version needs a newer gpubox"
+    if error["type"] == "literal_error":
+        return f"{place}: expected {error['ctx']['expected']}, not {str(error['input'])[:80]!r}"
     if error["type"] in EXPECTED:
         return f"{place}: expected {EXPECTED[error['type']]}"
     return f"{place}: {error['msg'].removeprefix('Value error, ')}"

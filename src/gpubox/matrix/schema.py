@@ -51,6 +51,7 @@ def check_registry(text: str) -> str:
 
 # An editor sees an unquoted 3.10 as a number.
 _number_or_text = WithJsonSchema({"type": ["string", "number"]})
+_any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 Name = Annotated[str, _matching(r"[a-z][a-z0-9_.]{0,39}", "a name: up to 40 of a-z, 0-9, '.' and '_', and no hyphen")]
@@ -108,7 +109,7 @@ class MatrixFile(Section):
     """Names for --target. Each lists targets, globs and other groups."""
     registry: Annotated[str, AfterValidator(check_registry)] | None = None
     """`push` publishes <registry>/gpubox:<target>."""
-    require: RequiredLevel = "cpu"
+    require: Annotated[RequiredLevel, _any_case] = "cpu"
     """The least level of evidence that `push` accepts."""
 
 

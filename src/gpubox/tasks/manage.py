@@ -12,7 +12,7 @@ from gpubox.tasks.common import is_dry, report_dry, task
 @task(
     target="One target. It may be left out if only one image is built.",
     name="The box's name. By default gpubox-<target>.",
-    engine="The engine that has the image. By default GPUBOX_ENGINE, or else the first that does.",
+    engine="The engine that has the image. By default GPUBOX_ENGINE, or else the one that built it last.",
 )
 def toolbox(c: Context, target: list[str] | None = None, name: str = "", engine: str = "", matrix: str = "") -> None:
     """Create a Toolbx box from a built image."""
