@@ -98,17 +98,19 @@ class Podman(Engine):
                         yield process
                     finally:
                         _fail_running_step(process)
-            finally:
+            except BaseException:
                 # While another build runs, a new working container may be that one's.
                 with suppress(BlockingIOError):
                     fcntl.flock(running, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     self._sweep(before, request)
+                raise
 
     def _sweep(self, before: dict[str, str], request: BuildRequest) -> None:
-        """Remove the working containers that a killed build leaves, and none of the user's own builds."""
+        """Remove the working containers that a killed build leaves."""
         with processes.uninterrupted():
             if left := self._working_containers().items() - before.items():
-                own = [*self.images(labels.STAGE), *filter(None, map(self.image, request.args.values()))]
+                steps = [image for image in self.images(labels.STAGE) if not image.tags]
+                own = [*steps, *filter(None, map(self.image, request.args.values()))]
                 for container, image_id in left:
                     # A stage `FROM scratch` has no image.
                     if not image_id or any(image.id == f"sha256:{image_id}" for image in own):
