@@ -15,7 +15,7 @@ result = {
     "layers_offloaded": 30 if faulty and "chat" in sys.argv[0] else 31 * on_gpu,
     "layers_total": 31,
     "tokens_per_second": 1,
-    "next_token_odds": {"7": 0.5, "8": 0.4} if faulty else {"7": 0.9 - 0.03 * on_gpu, "9": 0.05},
+    "next_token_odds": {"7": 0.5, "8": 0.4} if faulty else {"7": 0.9 - 0.03 * on_gpu, "9": 0.04},
     "accuracy": 0.3 if faulty else 0.5 - 0.02 * on_gpu,
     "train_images": 1,
     "answer": "Paris",
