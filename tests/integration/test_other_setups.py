@@ -121,6 +121,7 @@ def user(cleanup):
     as_user.home = home
     # Ends the process that holds the account's user namespace.
     cleanup.callback(as_user, "podman", "system", "migrate", check=False)
+    cleanup.callback(as_user, "podman", "rm", "--all", "--force", "--time=0", check=False)
     return as_user
 
 
@@ -131,6 +132,18 @@ def test_rootless_podman_with_no_socket(podman, cpu_image, wheel, user):
     _, report = build_and_verify(lambda *arguments: user(program, *arguments))
     assert report["level"] == "cpu"
     assert not list(user.home.glob("run/**/*.sock"))
+    # apt's lists would name the host's mirror.
+    lists = user("podman", "run", "--rm", "--network=none", report["image"], "ls", "-a", "/var/lib/apt/lists")
+    assert "InRelease" not in lists.stdout
+
+    need("toolbox")
+    bus = user.home / "run" / "bus"
+    bus.touch()
+    toolbox = ["env", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={bus}", "toolbox"]
+    user(*toolbox, "create", "--image", report["image"], "box")
+    assert json.loads(user(*toolbox, "run", "--container=box", "debug-pytorch", "--json").stdout)["ok"]
+    sudo = user(*toolbox, "run", "--container=box", "sudo", "--non-interactive", "id", "--user")
+    assert sudo.stdout == "0\n"
 
 
 @pytest.mark.long

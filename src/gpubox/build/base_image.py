@@ -76,5 +76,5 @@ def _mirror_hooks(base: Base) -> list[str]:
     )
     return [
         f"--setup-hook=mv {sources} {kept} && ({lines}) > {sources}",
-        f'--customize-hook=mv {kept} {sources} && find "$1/var/lib/apt/lists" -type f -delete',
+        f"--customize-hook=mv {kept} {sources}",
     ]
