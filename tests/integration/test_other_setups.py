@@ -103,8 +103,7 @@ def user(cleanup):
     home = Path(tempfile.mkdtemp(prefix="gpubox-test-", dir="/var/tmp"))
     run("useradd", "--home-dir", home, name)
     uid = pwd.getpwnam(name).pw_uid
-    for leftover in (home, f"/var/tmp/buildah-cache-{uid}"):
-        cleanup.callback(shutil.rmtree, leftover, ignore_errors=True)
+    cleanup.callback(shutil.rmtree, home, ignore_errors=True)
     cleanup.callback(run, "userdel", "--force", name)
     for folder in ("wheels", "models"):
         shutil.copytree(paths.cache_dir() / folder, home / ".cache" / "gpubox" / folder)

@@ -74,7 +74,14 @@ class Podman(Engine):
 
     def storage_dirs(self) -> list[Path]:
         store = self._info["store"]
-        return [Path(store["graphRoot"]), Path(store.get("imageCopyTmpDir") or "/var/tmp")]
+        return [Path(store["graphRoot"]), self._build_tmp()]
+
+    def _build_tmp(self) -> Path:
+        """Podman 4.3 keeps cache mounts here, under a name that all users share, so a rootless one gets its own."""
+        store = self._info["store"]
+        usual = store.get("imageCopyTmpDir") or "/var/tmp"
+        shared = self._info["host"]["security"]["rootless"] and usual == "/var/tmp"
+        return Path(store["graphRoot"], "tmp") if shared else Path(usual)
 
     def _build_command(self) -> list[str]:
         # Docker's format keeps the config, and so the image's id, through `save` and `push`.
@@ -92,8 +99,9 @@ class Podman(Engine):
         with Path(self._info["store"]["runRoot"], "gpubox-builds.lock").open("w") as running:
             fcntl.flock(running, fcntl.LOCK_SH)
             before = self._working_containers()
+            self._build_tmp().mkdir(exist_ok=True)
             try:
-                with processes.child(command) as process:
+                with processes.child(command, {"TMPDIR": str(self._build_tmp()), **os.environ}) as process:
                     try:
                         yield process
                     finally:
