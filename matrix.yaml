@@ -17,6 +17,19 @@ stacks:
     archs: [sm50, sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
   cuda12.1:
     archs: [sm50, sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
+  # With no `archs`, a stack has all that it can. docs/amd.md says which card takes which.
+  rocm6.4:
+  rocm7.2:
+  rocm6.3:
+  rocm6.2:
+  rocm6.1:
+  rocm6.0:
+  rocm5.7:
+  # llama-cpp-python alone, with no torch.
+  hip5.7:
+  hip6.4:
+  vulkan:
+  opencl:
   # A stack of your own starts from one of those:
   # lab:
   #   from: cuda12.6
@@ -31,6 +44,7 @@ stacks:
 groups:
   release: [cpu, cuda12.6-sm90, cuda12.8-sm120]
   geforce: [cuda12.6-sm61, cuda12.6-sm75, cuda12.6-sm86, cuda12.6-sm89, cuda12.8-sm120]
+  radeon: [rocm6.4-gfx1030, rocm6.4-gfx1100, rocm6.4-gfx1101, rocm6.4-gfx1102, rocm6.4-gfx1200, rocm6.4-gfx1201]
 
 # `push` publishes <registry>/gpubox:<target>, if verify gave the image this level or a higher one.
 # registry: ghcr.io/your-team

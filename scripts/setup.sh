@@ -124,7 +124,7 @@ setup_engine() {
     export GPUBOX_ENGINE
 }
 
-# Where Debian's image cannot be pulled, `build` makes one with mmdebstrap.
+# Where Debian's images cannot be pulled, `build` makes them with mmdebstrap.
 setup_base_image() {
     local image
     have mmdebstrap && return

@@ -11,7 +11,9 @@ from typing import Any, NoReturn
 
 # In an image, this says what it was built for.
 TARGET_FILE = Path(__file__).resolve().parents[2] / "target.json"
-DEVICE_MASKS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1", "GGML_VK_VISIBLE_DEVICES": ""}
+# By --device. With a GPU in sight, llama.cpp would still send it large batches. It passes over lavapipe unless told.
+VARIABLES = {"cpu": NO_GPU, "software": {**NO_GPU, "VK_LOADER_DRIVERS_SELECT": "lvp*", "GGML_VK_VISIBLE_DEVICES": "0"}}
 
 
 class ProbeError(Exception):
@@ -43,15 +45,16 @@ class Output:
         self.say(f"{label:<18}{text}")
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, software: bool = False) -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     result.add_argument("--json", action="store_true", help="print one JSON document")
     result.add_argument(
         "--device",
-        choices=["auto", "cpu", "gpu"],
+        choices=["auto", "cpu", "gpu", *(["software"] if software else [])],
         type=lambda text: "gpu" if text == "cuda" else text,
         default="auto",
-        help="auto means gpu in a GPU image, and elsewhere a GPU if there is one",
+        help="auto means gpu in a GPU image, and elsewhere a GPU if there is one"
+        + ("; software is Vulkan or OpenCL on the CPU" if software else ""),
     )
     return result
 
@@ -62,12 +65,16 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def image_has(part: str) -> bool | None:
+    """None outside of gpubox's images."""
+    return json.loads(TARGET_FILE.read_text()).get(part) if TARGET_FILE.is_file() else None
+
+
 def use_gpu(device: str, found: bool, library: str) -> bool:
     """Falling back to the CPU unasked is a failure."""
     if device == "cpu":
         return False
-    gpu_image = TARGET_FILE.is_file() and json.loads(TARGET_FILE.read_text())["gpu"]
-    if not found and (device == "gpu" or gpu_image):
+    if not found and (device == "gpu" or image_has("gpu")):
         raise ProbeError(
             f"{library} finds no GPU. Check the host's driver, and that the container was given the GPU. "
             "To run on the CPU, pass --device cpu."
@@ -82,9 +89,7 @@ def cache_dir() -> Path:
 
 def run(arguments: argparse.ArgumentParser, probe: Callable[[argparse.Namespace, Output], None]) -> NoReturn:
     args = arguments.parse_args()
-    if args.device == "cpu":
-        # llama.cpp would otherwise still send large batches to the GPU.
-        os.environ.update(dict.fromkeys(DEVICE_MASKS, "-1"))
+    os.environ.update(VARIABLES.get(args.device, {}))
     output = Output(args.json)
     code, error = 0, None
     try:
@@ -93,6 +98,8 @@ def run(arguments: argparse.ArgumentParser, probe: Callable[[argparse.Namespace,
         code, error = failure.exit_code, str(failure)
     except ImportError as failure:
         code, error = 1, f"An import failed: {failure}"
+        if failure.name == "torch" and image_has("torch") is False:
+            code, error = Missing.exit_code, "This image has no PyTorch, only llama.cpp. Try debug-llama or chat-gguf."
     except KeyboardInterrupt:
         code, error = 130, "Interrupted."
     except Exception as failure:  # What torch or llama.cpp raises is the finding.

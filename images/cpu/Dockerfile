@@ -30,7 +30,7 @@ FROM installer AS llama-compile
 COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt ./
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online ./compile-llama /llama-ac2e83fc0df8d512 /opt/gpubox/backends /opt/gpubox/env \
+    ./online ./compile-llama /llama-d077b072a082a787 /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
         -DGGML_NATIVE=OFF \
         -DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON \
         -DLLAMA_OPENSSL=OFF \
@@ -41,7 +41,7 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
 
 FROM scratch AS llama-wheel
 LABEL io.gpubox.stage=llama-wheel
-COPY --from=llama-compile /llama-ac2e83fc0df8d512 /llama-ac2e83fc0df8d512
+COPY --from=llama-compile /llama-d077b072a082a787 /llama-d077b072a082a787
 
 
 FROM ${LLAMA_WHEEL_IMAGE} AS llama
@@ -80,7 +80,7 @@ COPY scripts/finish-env /opt/gpubox/build/
 
 RUN --mount=type=bind,from=llama,target=/mnt \
     /opt/gpubox/env/bin/pip install --root-user-action ignore --no-cache-dir --no-deps --no-index \
-        --find-links /mnt/llama-ac2e83fc0df8d512 llama-cpp-python \
+        --find-links /mnt/llama-d077b072a082a787 llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
 

@@ -30,7 +30,7 @@ FROM installer AS llama-compile
 COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt ./
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online ./compile-llama /llama-aeb7de2a6b7a2d17 /opt/gpubox/backends /opt/gpubox/env \
+    ./online ./compile-llama /llama-2eb4fb7c7576d19f /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
         -DGGML_NATIVE=OFF \
         -DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON \
         -DLLAMA_OPENSSL=OFF \
@@ -41,13 +41,13 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
         -DCMAKE_CUDA_ARCHITECTURES=90-real \
         -DGGML_CUDA_NCCL=OFF
 # CMake ignores a flag that it does not know, and builds for the CPU.
-RUN python3 -m zipfile --list /llama-aeb7de2a6b7a2d17/*.whl | grep -F libggml-cuda.so \
-    || { echo 'error: the wheel has no libggml-cuda.so'; exit 1; }
+COPY scripts/check_wheel.py ./
+RUN python3 check_wheel.py /llama-2eb4fb7c7576d19f/*.whl libcublas.so
 
 
 FROM scratch AS llama-wheel
 LABEL io.gpubox.stage=llama-wheel
-COPY --from=llama-compile /llama-aeb7de2a6b7a2d17 /llama-aeb7de2a6b7a2d17
+COPY --from=llama-compile /llama-2eb4fb7c7576d19f /llama-2eb4fb7c7576d19f
 
 
 FROM ${LLAMA_WHEEL_IMAGE} AS llama
@@ -94,7 +94,7 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
 
 RUN --mount=type=bind,from=llama,target=/mnt \
     /opt/gpubox/env/bin/pip install --root-user-action ignore --no-cache-dir --no-deps --no-index \
-        --find-links /mnt/llama-aeb7de2a6b7a2d17 llama-cpp-python \
+        --find-links /mnt/llama-2eb4fb7c7576d19f llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
 

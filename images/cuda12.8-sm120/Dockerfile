@@ -30,7 +30,7 @@ FROM installer AS llama-compile
 COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt ./
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online ./compile-llama /llama-243052570230dd51 /opt/gpubox/backends /opt/gpubox/env \
+    ./online ./compile-llama /llama-e39096b14a0a4e42 /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
         -DGGML_NATIVE=OFF \
         -DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON \
         -DLLAMA_OPENSSL=OFF \
@@ -41,13 +41,13 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
         -DCMAKE_CUDA_ARCHITECTURES=120-real \
         -DGGML_CUDA_NCCL=OFF
 # CMake ignores a flag that it does not know, and builds for the CPU.
-RUN python3 -m zipfile --list /llama-243052570230dd51/*.whl | grep -F libggml-cuda.so \
-    || { echo 'error: the wheel has no libggml-cuda.so'; exit 1; }
+COPY scripts/check_wheel.py ./
+RUN python3 check_wheel.py /llama-e39096b14a0a4e42/*.whl libcublas.so
 
 
 FROM scratch AS llama-wheel
 LABEL io.gpubox.stage=llama-wheel
-COPY --from=llama-compile /llama-243052570230dd51 /llama-243052570230dd51
+COPY --from=llama-compile /llama-e39096b14a0a4e42 /llama-e39096b14a0a4e42
 
 
 FROM ${LLAMA_WHEEL_IMAGE} AS llama
@@ -94,7 +94,7 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
 
 RUN --mount=type=bind,from=llama,target=/mnt \
     /opt/gpubox/env/bin/pip install --root-user-action ignore --no-cache-dir --no-deps --no-index \
-        --find-links /mnt/llama-243052570230dd51 llama-cpp-python \
+        --find-links /mnt/llama-e39096b14a0a4e42 llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
 

@@ -6,7 +6,7 @@ from gpubox import console, files, labels, paths
 from gpubox.build.base_image import local_name
 from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.errors import FailedError
-from gpubox.target import CACHE_REPOSITORY, DEBIAN_12, REPOSITORY
+from gpubox.target import BASES, CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY
 
 EMPTY_CACHE_MOUNT = """\
 ARG BASE_IMAGE
@@ -19,7 +19,7 @@ RUN --mount=type=cache,id=gpubox,target=/var/cache/gpubox find /var/cache/gpubox
 def own_images(engine: Engine) -> list[str]:
     """Tags, and the ids of untagged images."""
     marked = {image.id: image for label in (labels.STAGE, labels.LOCAL_BASE) for image in engine.images(label)}
-    prefixes = (f"{REPOSITORY}:", f"{CACHE_REPOSITORY}:")
+    prefixes = (f"{REPOSITORY}:", f"{CACHE_REPOSITORY}:", f"{REHEARSAL_REPOSITORY}:")
     return [
         reference
         for image in marked.values()
@@ -58,7 +58,8 @@ def clean_engine(engine: Engine) -> None:
 
 def _empty_cache_mount(engine: Engine) -> None:
     """Neither engine has a command for one cache mount, so a build does it."""
-    base = next(filter(engine.image, [DEBIAN_12.image, local_name(DEBIAN_12)]), None)
+    names = [name for base in BASES.values() for name in (base.image, local_name(base))]
+    base = next(filter(engine.image, names), None)
     if base is None:
         return
     with files.scratch() as folder:

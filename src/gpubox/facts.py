@@ -20,8 +20,9 @@ class TorchBuild(BaseModel):
 
 
 class TorchWheels(TorchBuild):
-    pypi: str
-    cuda: dict[str, list[int]]
+    pypi: str | None = None
+    cuda: dict[str, list[int]] = {}
+    numpy: str = ""
 
 
 class TorchFacts(BaseModel):
@@ -40,8 +41,48 @@ class CudaFacts(BaseModel):
     exact_only: list[int]
 
 
+class Releases(BaseModel):
+    """A range of llama-cpp-python's releases, with both ends in it."""
+
+    oldest: str | None = None
+    newest: str | None = None
+
+
+class HipRelease(BaseModel):
+    gfx: list[str]
+    llama_cpp: Releases = Releases()
+
+
+class AmdRelease(HipRelease):
+    builder: str
+    variant: str
+    torch: dict[str, list[str]]
+
+
+class DebianRelease(HipRelease):
+    suite: str
+    compiler: str
+    hipblas: str
+    rocblas: str
+
+
+class Override(BaseModel):
+    runs_as: str
+    # Why it makes no alias.
+    fault: str | None = None
+
+
+class AmdFacts(BaseModel):
+    rocm: dict[str, AmdRelease]
+    hip: dict[str, DebianRelease]
+    llama_cpp_from: dict[str, str]
+    overrides: dict[str, Override]
+
+
 class LlamaFacts(BaseModel):
     default: str
+    oldest: str
+    ggml_options_from: str
     reads_test_model_from: str
     dynamic_backends_from: str
     backend_files_from: str
@@ -76,6 +117,11 @@ def torch() -> TorchFacts:
 @cache
 def cuda() -> CudaFacts:
     return CudaFacts.model_validate(_read("cuda.yaml"))
+
+
+@cache
+def amd() -> AmdFacts:
+    return AmdFacts.model_validate(_read("amd.yaml"))
 
 
 @cache

@@ -1,10 +1,17 @@
-"""The graphics cards of this machine."""
+"""The graphics cards of this machine, and how a container gets at them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 DISPLAY_CLASS = "0x03"
+AMD, INTEL, NVIDIA = "0x1002", "0x8086", "0x10de"
+
+# How an engine gives a container the host's groups: by their ids, by keeping the user's own (rootless Podman with
+# crun), or not at all (any other rootless engine, where an id means another group).
+GroupPassing = Literal["ids", "keep", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,11 +23,23 @@ class Card:
     arch: str | None
 
 
-def pci_cards(vendor: str, devices: Path = PCI_DEVICES) -> list[str]:
-    """The addresses of the vendor's display devices, whether or not they have a driver."""
+def pci_cards(vendors: Sequence[str], devices: Path = PCI_DEVICES) -> list[str]:
+    """The addresses of the vendors' display devices, whether or not they have a driver."""
     return sorted(
         device.name
         for device in devices.glob("*")
-        if (device / "vendor").read_text().strip() == vendor
+        if (device / "vendor").read_text().strip() in vendors
         and (device / "class").read_text().startswith(DISPLAY_CLASS)
     )
+
+
+def device_flags(names: Sequence[str], groups: GroupPassing, root: Path) -> list[str]:
+    """Flags for device nodes or folders of them. Groups go by number: a name would be looked up in the image."""
+    paths = [root / name for name in names]
+    nodes = [node for path in paths for node in (path, *path.glob("*")) if node.exists() and not node.is_dir()]
+    ids = sorted({node.stat().st_gid for node in nodes})
+    added = {"ids": list(map(str, ids)), "keep": ["keep-groups"], "none": []}[groups]
+    return [
+        *(word for name in names for word in ("--device", f"/{name}")),
+        *(word for group in added for word in ("--group-add", group)),
+    ]

@@ -20,7 +20,7 @@ class Found:
 
 
 def of_target(engines: Engines, target: Target) -> Found:
-    engine, image = engines.find(target.image, f"Run `build --target {target.name}` first.")
+    engine, image = engines.find(target.image, f"Run `build --target {target.tag}` first.")
     return Found(engine, image, target.image, target)
 
 
@@ -39,7 +39,7 @@ def all_built(engines: Engines, matrix: Matrix) -> list[Found]:
     found = []
     for name in sorted(tag.split(":")[1] for tag in tags if tag.startswith(f"{REPOSITORY}:")):
         try:
-            targets = [target for target in select(matrix, [name]) if target.name == name]
+            targets = [target for target in select(matrix, [name]) if target.tag == name]
         except InputError:
             targets = []
         if not targets:

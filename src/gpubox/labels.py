@@ -7,6 +7,8 @@ INPUTS = "io.gpubox.inputs"
 STAGE = "io.gpubox.stage"
 # Says how the base image was made, where it was not pulled.
 LOCAL_BASE = "io.gpubox.local-base"
+# On a base or builder image that stands in for a vendor's, and on all that is built from one.
+REHEARSAL = "io.gpubox.rehearsal"
 # On the containers that `verify` starts.
 VERIFY = "io.gpubox.verify"
 # The name of the lock that torch came from. Images with the same one share that layer.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.spinner import Spinner
 from rich.text import Text
 
-from gpubox import console
+from gpubox import console, labels
 from gpubox.errors import FailedError
 from gpubox.images import Found
 from gpubox.levels import Level
@@ -27,8 +27,10 @@ def repository(registry: str) -> str:
 
 
 def evidence(found: Found, required: Level) -> Report:
-    name = found.target.name
-    report = stored(name, found.engine.image_id(found.image))
+    if labels.REHEARSAL in found.image.labels:
+        raise FailedError(f"{found.reference} is not pushed: it is a rehearsal, built from stand-ins.")
+    name = found.target.tag
+    report = stored(found.target.name, found.engine.image_id(found.image))
     if report is None:
         raise FailedError(
             f"{found.reference} is not pushed: this very image has no report from today's suites.",
@@ -44,12 +46,12 @@ def evidence(found: Found, required: Level) -> Report:
 
 def push(found: Found, registry: str, required: Level) -> Pushed:
     report = evidence(found, required)
-    name, spinner = found.target.name, Spinner("dots")
+    name, spinner = found.target.tag, Spinner("dots")
     console.note(f"{name}: pushing to {repository(registry)}", "bold")
     with console.live(spinner):
         digest = found.engine.push(found.image, repository(registry), name, lambda s: spinner.update(text=Text(s)))
     return Pushed(
-        target=name,
+        target=found.target.name,
         image=f"{repository(registry)}:{name}",
         image_id=report.image_id,
         level=report.level,

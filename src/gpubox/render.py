@@ -1,6 +1,7 @@
 """A target as files: a Dockerfile with its whole context, and the toolbox definitions. No network."""
 
 import json
+import posixpath
 import shlex
 from dataclasses import dataclass
 from functools import cache
@@ -8,22 +9,16 @@ from pathlib import Path
 
 import jinja2
 
-from gpubox import files, labels
+from gpubox import files, labels, llama
 from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import InputError
 from gpubox.locks import INSTALLER, Locks, conda_request
 from gpubox.paths import PROBES, RECIPES
-from gpubox.target import BACKEND_DIR, PREFIX, Environment, Target
+from gpubox.target import BACKEND_DIR, PREFIX, REPOSITORY, Environment, Target, site_packages
 
 WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
-TEMPLATES = (
-    "Dockerfile",
-    "config/constraints.txt",
-    "config/pip.conf",
-    "config/profile.sh",
-    "distrobox.ini",
-    "toolbox.sh",
-)
+IMAGE_TEMPLATES = ("Dockerfile", "config/constraints.txt", "config/pip.conf", "config/profile.sh")
+BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh")
 
 
 @dataclass(frozen=True)
@@ -32,10 +27,22 @@ class Context:
     # The llama-cpp-python wheel's name: a hash of the toolchain, the source and the flags.
     wheel: str
 
+    @property
+    def digest(self) -> str:
+        """Of what goes into the image, which is the same for a target and its aliases."""
+        return files.tree_digest({name: content for name, content in self.files.items() if name not in BOX_TEMPLATES})
+
 
 def box_name(target: Target) -> str:
     # Toolbx and distrobox derive host names from it.
-    return f"gpubox-{target.name}".replace(".", "-")
+    return f"gpubox-{target.tag}".replace(".", "-")
+
+
+def unofficial(target: Target) -> str | None:
+    if not target.alias:
+        return None
+    setting = " ".join(map("=".join, target.run_env))
+    return f"Unofficial: {target.alias.card} runs the code for {target.archs[0]}, with {setting}."
 
 
 def render(target: Target, locks: Locks) -> Context:
@@ -46,13 +53,14 @@ def render(target: Target, locks: Locks) -> Context:
         "locks/toolchain.txt": _conda_list(parts.toolchain, locks),
         "locks/llama-cpp-python.txt": _pip_list(target.llama_source, locks),
         "locks/conda.txt": _conda_list(parts.runtime, locks),
-        "config/target.json": json.dumps({"target": target.name, "gpu": gpu is not None}) + "\n",
+        "config/target.json": json.dumps({"target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}) + "\n",
     }
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
-    flags = "\n".join(target.cmake_args).encode()
+    system = [parts.builder_image or parts.base.image, *parts.build_packages] if parts.build_packages else []
+    flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
     wheel = "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
     values = {
         "target": target,
@@ -63,14 +71,28 @@ def render(target: Target, locks: Locks) -> Context:
         "wheel": wheel,
         "prefix": PREFIX,
         "backend_dir": BACKEND_DIR,
-        "site_packages": f"{PREFIX}/lib/python{target.python}/site-packages",
+        "site_packages": site_packages(target.python),
+        "llama_library_dir": llama.library_dir(target.llama_cpp),
+        "rpath": _rpath(target),
+        "kernels": parts.kernel_data,
+        "system_runtime": parts.shared_runtime == "system",
+        "runtime_library": gpu and gpu.runtime_library,
+        "repository": REPOSITORY,
+        "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
         "box": box_name(target),
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
     }
-    for name in TEMPLATES:
+    for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES):
         tree[name] = _templates().get_template(f"{Path(name).name}.j2").render(values).encode()
-    return Context(tree, wheel)
+    unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
+    return Context({name: content for name, content in tree.items() if name not in unused}, wheel)
+
+
+def _rpath(target: Target) -> str:
+    """The way to torch's libraries is relative, so that one wheel serves every Python."""
+    to_torch = posixpath.relpath("/torch/lib", f"/{llama.library_dir(target.llama_cpp)}")
+    return ":".join(["$ORIGIN", *([f"$ORIGIN/{to_torch}"] if target.parts.shared_runtime else []), f"{PREFIX}/lib"])
 
 
 def check_destination(folder: Path) -> None:
@@ -108,8 +130,7 @@ def _conda_list(environment: Environment, locks: Locks) -> str:
 
 def _pip_list(environment: Environment, locks: Locks) -> str:
     lock = locks.find(environment)
-    index = [f"--extra-index-url {environment.extra_index}"] if environment.extra_index else []
-    return _lines(index + (lock.pip if lock else [*environment.pip, *environment.pip_sources]))
+    return _lines(lock.pip if lock else [*environment.pip, *environment.pip_sources])
 
 
 def _lines(lines: list[str]) -> str:
@@ -117,8 +138,9 @@ def _lines(lines: list[str]) -> str:
 
 
 def _description(target: Target) -> str:
-    software = f"Python {target.python}, torch {target.parts.torch}, llama-cpp-python {target.llama_cpp}"
-    return f"{software} for {', '.join(target.archs) or 'the CPU'}"
+    torch = f"torch {target.parts.torch}, " if target.parts.torch else ""
+    hardware = ", ".join(target.archs) or (target.backend if target.backend in GPU_BACKENDS else "the CPU")
+    return f"Python {target.python}, {torch}llama-cpp-python {target.llama_cpp} for {hardware}"
 
 
 def _labels(target: Target) -> dict[str, str]:

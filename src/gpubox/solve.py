@@ -17,14 +17,16 @@ from gpubox.target import Environment
 PLATFORM = "x86_64-manylinux_2_36"
 
 
-def solve(environment: Environment, net: Network) -> Lock:
+def solve(environment: Environment, net: Network, mirror: str | None = None) -> Lock:
+    """`mirror` takes the place of the environment's extra index, if it has one."""
+    index = environment.extra_index and (mirror or environment.extra_index)
     return Lock(
         version=1,
         request=environment,
         conda=_solve_conda(environment, net),
         pip=[
-            *_solve_pip(environment, environment.pip, "--only-binary=:all:", net),
-            *_solve_pip(environment, environment.pip_sources, "--no-deps", net),
+            *_solve_pip(environment, environment.pip, "--only-binary=:all:", index, net),
+            *_solve_pip(environment, environment.pip_sources, "--no-deps", index, net),
         ],
     )
 
@@ -37,7 +39,9 @@ def _solve_conda(environment: Environment, net: Network) -> list[str]:
     return _run(environment, command, conda_request(environment), env).splitlines()
 
 
-def _solve_pip(environment: Environment, requirements: tuple[str, ...], mode: str, net: Network) -> list[str]:
+def _solve_pip(
+    environment: Environment, requirements: tuple[str, ...], mode: str, index: str | None, net: Network
+) -> list[str]:
     if not requirements:
         return []
     settings = net.variables
@@ -46,7 +50,7 @@ def _solve_pip(environment: Environment, requirements: tuple[str, ...], mode: st
         **net.environ,
         "UV_CACHE_DIR": str(cache_dir() / "solver" / "uv"),
         "UV_DEFAULT_INDEX": settings.get("PIP_INDEX_URL"),
-        "UV_INDEX": " ".join(filter(None, [environment.extra_index, settings.get("PIP_EXTRA_INDEX_URL")])),
+        "UV_INDEX": " ".join(filter(None, [index, settings.get("PIP_EXTRA_INDEX_URL")])),
         "UV_INSECURE_HOST": settings.get("PIP_TRUSTED_HOST"),
     }
     command = [

@@ -3,10 +3,13 @@
 import re
 import shutil
 
-from gpubox import console, paths, processes
+from gpubox import console, files, paths, processes
 from gpubox.engines import Engines
 from gpubox.errors import FailedError, InputError, MissingError
+from gpubox.render import unofficial
 from gpubox.target import Target
+
+OVERRIDE_FILE = "/etc/profile.d/gpubox-override.sh"
 
 
 def create(engines: Engines, target: Target, name: str) -> None:
@@ -24,6 +27,14 @@ def create(engines: Engines, target: Target, name: str) -> None:
         exists = "already exists" in output
         remedy = f"To make it anew, run `toolbox rm --force {name}`; or choose another --name." if exists else ""
         raise FailedError(f"Toolbx did not create the box: {output}", remedy)
+    if target.alias:
+        # Toolbx cannot set a variable, so the box's login shells do, as in toolbox.sh.
+        with files.scratch() as folder:
+            profile = folder / "profile"
+            profile.write_text("".join(f"export {variable}={value}\n" for variable, value in target.run_env))
+            profile.chmod(0o644)
+            engines.named("podman").command("cp", str(profile), f"{name}:{OVERRIDE_FILE}")
+        console.note(str(unofficial(target)))
 
 
 def _hand_to_podman(engines: Engines, target: Target) -> None:
@@ -31,7 +42,7 @@ def _hand_to_podman(engines: Engines, target: Target) -> None:
     podman = engines.named("podman")
     holders = [(engine, image) for engine in engines if (image := engine.image(target.image))]
     if not holders:
-        raise MissingError(f"There is no image {target.image}.", f"Run `build --target {target.name}` first.")
+        raise MissingError(f"There is no image {target.image}.", f"Run `build --target {target.tag}` first.")
     source, image = max(holders, key=lambda holder: holder[0].built_at(holder[1]))
     present = podman.image(target.image)
     if not present or podman.image_id(present) != source.image_id(image):

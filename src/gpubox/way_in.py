@@ -8,7 +8,7 @@ from gpubox import engines, images, paths
 from gpubox.backends import GPU_BACKENDS
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import box_name
+from gpubox.render import box_name, unofficial
 from gpubox.verify.report import stored
 
 
@@ -20,7 +20,8 @@ def run_line(found: images.Found) -> str:
     return shlex.join(
         [
             *(engine.name, "run", "--rm", "-it", "--security-opt", "label=disable"),
-            *(backend.run_flags(engine.name, engine.keeps_groups) if backend and on_gpu else []),
+            *(backend.run_flags(engine.name, engine.group_passing) if backend and on_gpu else []),
+            *(word for setting in found.target.run_env for word in ("--env", "=".join(setting))),
             # Where the probes look for the model and the data.
             *("-v", f"{paths.cache_dir()}:/root/.cache/gpubox:ro"),
             found.reference,
@@ -31,11 +32,14 @@ def run_line(found: images.Found) -> str:
 def main(selector: str) -> None:
     with engines.connect() as available:
         for target in select(load(), [selector]):
-            print(f"\nTo get into {target.name}, and then try `chat-gguf` or `debug-pytorch`:\n")
+            probe = "debug-pytorch" if target.parts.torch else "debug-llama"
+            print(f"\nTo get into {target.tag}, and then try `chat-gguf` or `{probe}`:\n")
             print(f"    {run_line(images.of_target(available, target))}")
+            if target.alias:
+                print(f"\n{unofficial(target)}")
             if shutil.which("toolbox"):
                 print("\nOr as a toolbox, with your home folder:\n")
-                print(f"    .venv/bin/invoke toolbox --target {target.name} && toolbox enter {box_name(target)}")
+                print(f"    .venv/bin/invoke toolbox --target {target.tag} && toolbox enter {box_name(target)}")
 
 
 if __name__ == "__main__":

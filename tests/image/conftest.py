@@ -10,6 +10,8 @@ from gpubox.verify.report import Check
 from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings
 
 SETTINGS = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
+BACKEND = SETTINGS.target and GPU_BACKENDS.get(SETTINGS.target.backend)
+NO_TORCH = SETTINGS.target and not SETTINGS.target.parts.torch
 KINDS = ("inspected", "cpu", "gpu")
 
 
@@ -24,8 +26,8 @@ def target():
 
 
 @pytest.fixture(scope="session")
-def gpu_backend(target):
-    return GPU_BACKENDS.get(target.backend)
+def gpu_backend():
+    return BACKEND
 
 
 @pytest.fixture(scope="session")
@@ -52,9 +54,10 @@ def kind(item):
 
 
 def applies(item):
-    if item.get_closest_marker("gpu_image") and not (SETTINGS.target and SETTINGS.target.backend in GPU_BACKENDS):
-        return False
-    if "generated" in item.name and SETTINGS.cifar10:
+    for marker in item.iter_markers("gpu_image"):
+        if not BACKEND or not all(condition(SETTINGS.target, BACKEND) for condition in marker.kwargs.values()):
+            return False
+    if "generated" in item.name and (SETTINGS.cifar10 or NO_TORCH):
         return False
     by_kind = {"inspected": SETTINGS.container, "cpu": SETTINGS.workloads, "gpu": SETTINGS.gpu}
     return bool(by_kind[kind(item)])
@@ -71,6 +74,8 @@ def pytest_collectreport(report):
 
 def pytest_runtest_setup(item):
     print(STARTED + check_id(item), flush=True)
+    if NO_TORCH and item.get_closest_marker("torch"):
+        pytest.skip(f"does not apply, as {SETTINGS.target.stack} has no torch")
 
 
 @pytest.hookimpl(wrapper=True)

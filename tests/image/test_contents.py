@@ -1,6 +1,7 @@
 """The image holds what its target says, and all of it loads."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -28,13 +29,16 @@ def test_python_version(installed, target, saw):
     saw(version)
 
 
+@pytest.mark.torch
 def test_torch_version(installed, target, saw):
     saw(module(installed, "torch", target.parts.torch)["version"])
 
 
+@pytest.mark.torch
 def test_torch_build(installed, target, gpu_backend, saw):
     torch = module(installed, "torch")
-    built = {name: version for name, version in torch["toolkits"].items() if version}
+    # HIP's version has a build number too.
+    built = {name: re.match(r"\d+\.\d+", version)[0] for name, version in torch["toolkits"].items() if version}
     wanted = {gpu_backend.torch_version_key: target.parts.toolkit} if gpu_backend else {}
 
     def describe(toolkits):
@@ -47,6 +51,7 @@ def test_torch_build(installed, target, gpu_backend, saw):
     saw(" ".join([f"for {describe(built)}", *codes]))
 
 
+@pytest.mark.torch
 def test_torchvision(installed, target, saw):
     torchvision = module(installed, "torchvision", target.parts.torchvision)
     assert torchvision["kept_boxes"] == [0, 2], "torchvision's nms operator gives a wrong result"
@@ -58,17 +63,39 @@ def test_llama_version(installed, target, saw):
 
 
 @pytest.mark.gpu_image
-def test_llama_backend(installed, target, saw):
-    wanted = target.parts.backend_library
-    if not wanted:
-        pytest.skip(f"llama-cpp-python {target.llama_cpp} keeps no backend in a file of its own")
-    libraries = module(installed, "llama_cpp")["libraries"]
-    assert wanted in libraries, f"llama-cpp-python is built without {target.backend}: it has no {wanted}"
-    saw(wanted)
+def test_llama_backend(box, installed, target, saw):
+    folder, holders = module(installed, "llama_cpp")["folder"], []
+    for mark in target.parts.backend_marks:
+        found = box.run("grep", "--recursive", "--files-with-matches", "--include=*.so", "-F", mark, folder).out
+        assert found, f"llama-cpp-python is built without {target.backend}: none of its libraries names {mark}"
+        holders += [path.rpartition("/")[2] for path in found.split()]
+    saw(f"{', '.join(sorted(set(holders)))} with {', '.join(target.parts.backend_marks)}")
+
+
+@pytest.mark.gpu_image(where=lambda target, _: target.parts.kernel_data)
+def test_kernel_data(box, target, saw):
+    folder = target.parts.kernel_data.paths[0]
+    names = box.run("sh", "-c", f"find {folder} -type f -printf '%P\\n'").out.split()
+    counts = Counter(arch for name in names for arch in set(re.findall(r"gfx[0-9a-f]{3,}", name)))
+    missing, foreign = sorted(set(target.archs) - set(counts)), sorted(set(counts) - set(target.archs))
+    assert not missing, f"rocBLAS has no kernel data for {', '.join(missing)} in {folder}"
+    assert not foreign, f"rocBLAS has the kernel data of other targets too: {', '.join(foreign)}"
+    saw(", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others")
+
+
+@pytest.mark.torch
+@pytest.mark.gpu_image(where=lambda _, backend: backend.runtime_library)
+def test_one_runtime(box, gpu_backend, saw):
+    name = gpu_backend.runtime_library
+    for order in (("torch", "llama_cpp"), ("llama_cpp", "torch")):
+        copies = [path for path in box.script("installed.py", *order)["loaded"] if f"/{name}" in path]
+        assert len(copies) == 1, f"importing {' and then '.join(order)} loads {len(copies)} of {name}: {copies}"
+    saw(f"one {name} in either import order")
 
 
 def test_libraries(box, gpu_backend, saw):
-    exempt = {"libraries": gpu_backend.driver_libraries, "symbols": gpu_backend.driver_symbols} if gpu_backend else {}
+    driver = gpu_backend and gpu_backend.driver_libraries
+    exempt = {"libraries": driver, "symbols": gpu_backend.driver_symbols} if driver else {}
     found = box.script("unresolved.py")
     assert found, "neither torch nor llama.cpp has a library"
     lacking = {}
@@ -88,20 +115,22 @@ def check_import_order(found):
     assert module(found, "torch")["sum"] == SUM, "torch multiplies wrongly"
 
 
+@pytest.mark.torch
 def test_import_torch_first(installed, saw):
     check_import_order(installed)
     saw("torch, then llama_cpp")
 
 
+@pytest.mark.torch
 def test_import_llama_first(box, saw):
     check_import_order(box.script("installed.py", "llama_cpp", "torch"))
     saw("llama_cpp, then torch")
 
 
 @pytest.mark.gpu_image
-def test_no_cpu_fallback(box, gpu_backend, saw):
-    for probe in ("debug-pytorch", "debug-llama"):
-        result = box.run("env", f"{gpu_backend.device_mask}=-1", probe)
+def test_no_cpu_fallback(box, target, gpu_backend, saw):
+    for probe in ("debug-pytorch", "debug-llama") if target.parts.torch else ("debug-llama",):
+        result = box.run("env", *map("=".join, gpu_backend.hiding_gpus), probe)
         assert result.code != 0, f"{probe} passes with the GPU hidden, so it fell back to the CPU"
         assert "finds no GPU" in result.err, f"{probe} fails for another reason: {result.last_words}"
     saw("with the GPU hidden, the probes fail")

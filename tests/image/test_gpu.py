@@ -20,6 +20,7 @@ def test_gpu_access(settings, saw):
     saw("the engine accepts the GPU flags" if settings.container else "the workloads will ask for a GPU")
 
 
+@pytest.mark.torch
 def test_gpu_debug_pytorch(gpu, saw):
     report, detail = workloads.pytorch(gpu, "gpu")
     assert all(device["gpu"] for device in report["devices"]), "debug-pytorch ran on the CPU"
@@ -30,7 +31,7 @@ def test_gpu_debug_llama(gpu, saw):
     report, detail = workloads.llama(gpu, "gpu")
     workloads.check_all_offloaded(report)
     workloads.check_same_odds(report, workloads.llama(gpu, "cpu")[0])
-    saw(f"all {report['layers_total']} layers offloaded, {detail}")
+    saw(f"all {report['layers_total']} layers offloaded, {detail}", gpus=report["gpus"])
 
 
 def check_training(box, generated):
@@ -39,10 +40,12 @@ def check_training(box, generated):
     return detail
 
 
+@pytest.mark.torch
 def test_gpu_train_cifar10(gpu, saw):
     saw(check_training(gpu, generated=False))
 
 
+@pytest.mark.torch
 def test_gpu_train_generated(gpu, saw):
     saw(check_training(gpu, generated=True))
 

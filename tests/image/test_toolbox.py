@@ -54,8 +54,8 @@ def test_own_python(box, saw):
     saw(f"{own}, also in a login shell")
 
 
-def test_pip(box, saw):
-    tried = box.script("try_pip.py", "torch", "torchvision", "llama-cpp-python")
+def test_pip(box, target, saw):
+    tried = box.script("try_pip.py", *(["torch", "torchvision"] if target.parts.torch else []), "llama-cpp-python")
     assert not tried["error"], f"a user cannot pip install: {tried['error'][-300:]}"
     assert not tried["replaced"], f"pip would replace {', '.join(tried['replaced'])}"
     saw("a user can add packages, and not replace the stack's")

@@ -39,9 +39,9 @@ def chat(box, device):
     return report, repr(answer[:100])
 
 
-def check_all_offloaded(report):
+def check_all_offloaded(report, onto="gpus"):
     offloaded, total = report["layers_offloaded"], report["layers_total"]
-    assert report["gpus"] and 0 < offloaded == total, f"only {offloaded} of {total} layers are on the GPU"
+    assert report[onto] and 0 < offloaded == total, f"only {offloaded} of {total} layers are on the GPU"
 
 
 def check_same_odds(on_gpu, on_cpu):

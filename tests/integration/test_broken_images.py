@@ -41,7 +41,7 @@ def test_the_cpu_image_held_to_a_cuda_target(failures, cpu_image, matrix_file):
         "torch-build": "built for the CPU only, and the target needs CUDA 12.6",
         "torchvision": "the target has 0.22.1",
         "llama-version": "the target has 0.3.36",
-        "llama-backend": "it has no libggml-cuda.so",
+        "llama-backend": "none of its libraries names libcublas.so",
         "no-cpu-fallback": "fell back to the CPU",
     }
     assert_causes(failed, expected)

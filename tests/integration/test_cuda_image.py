@@ -21,7 +21,7 @@ def inside(podman):
 
 
 def test_it_reaches_level_cpu_with_no_driver_and_no_further(podman, inside):
-    if host.pci_cards(GPU_BACKENDS["cuda"].pci_vendor):
+    if host.pci_cards(GPU_BACKENDS["cuda"].pci_vendors):
         pytest.skip("this host has an NVIDIA card; run `invoke verify`")
     [report] = podman.gpubox_json("verify", "--target", TARGET, "--require", "gpu", expect=1)
     assert (report["level"], report["passed"]) == ("cpu", False)

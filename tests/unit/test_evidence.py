@@ -52,7 +52,7 @@ def test_only_the_vendors_display_devices_count(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "vendor").write_text(vendor + "\n")
         (tmp_path / name / "class").write_text(kind + "\n")
-    assert host.pci_cards(CUDA.pci_vendor, tmp_path) == ["a"]
+    assert host.pci_cards(CUDA.pci_vendors, tmp_path) == ["a"]
 
 
 @pytest.mark.parametrize(

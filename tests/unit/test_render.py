@@ -27,8 +27,9 @@ def test_images_is_the_rendered_release_group():
     assert not stale, "run: invoke render"
 
 
-def test_every_offered_target_is_locked_and_no_lock_is_left_over():
+def test_all_but_rocms_wheels_are_locked_and_no_lock_is_left_over():
     needed = {environment for target in everything(MATRIX) for environment in locks.environments(target)}
+    needed = {environment for environment in needed if not environment.name.startswith("rocm")}
     assert all(map(MATRIX.locks.find, needed))
     committed = files.read_tree(ROOT / "recipes" / "locks")
     assert set(committed) == {f"{environment.name}.yaml" for environment in needed}

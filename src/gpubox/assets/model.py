@@ -1,12 +1,15 @@
 """The chat model: a GGUF file that the user names, or the default one, converted once."""
 
 import shutil
+import struct
 from pathlib import Path
 
 import filelock
 
 from gpubox import console, facts, files, paths
 from gpubox.errors import FailedError, InputError, MissingError, is_disk_full
+
+GGUF_STRING = 8
 
 
 def model(named: str | None = None) -> Path:
@@ -25,6 +28,18 @@ def model(named: str | None = None) -> Path:
         with filelock.FileLock(path.with_name(".lock")):
             if not path.exists():
                 _fetch_and_convert(source, name, path)
+    return path
+
+
+def model_for_older_releases() -> Path:
+    """The default model under the name of `refact`'s pre-tokenizer, which splits text by the same rules."""
+    source = model()
+    path = source.with_stem(f"{source.stem}-refact")
+    if not path.exists():
+        with files.replacing(path) as draft:
+            # The key, the type and length of its value, and the value. Both names have six letters.
+            field = b"tokenizer.ggml.pre" + struct.pack("<IQ", GGUF_STRING, 6)
+            draft.write_bytes(source.read_bytes().replace(field + b"smollm", field + b"refact", 1))
     return path
 
 

@@ -3,10 +3,12 @@
 from gpubox.backends.base import Backend, GpuBackend
 from gpubox.backends.cpu import Cpu
 from gpubox.backends.cuda import Cuda
+from gpubox.backends.portable import OpenCl, Vulkan
+from gpubox.backends.rocm import Rocm
 
 __all__ = ["BACKENDS", "GPU_BACKENDS", "Backend", "GpuBackend", "builtin_stacks", "parse_arch"]
 
-BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda())}
+BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda(), Rocm(), Vulkan(), OpenCl())}
 GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
 
 

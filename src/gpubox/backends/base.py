@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
-from gpubox import llama
-from gpubox.facts import TorchBuild
-from gpubox.host import Card
-from gpubox.target import Parts, Stack, Target, target_name
+from gpubox import facts, llama
+from gpubox.facts import Releases, TorchBuild
+from gpubox.host import Card, GroupPassing
+from gpubox.target import PYTHONS, Alias, Base, Pairs, Parts, Stack, Target, target_name
 
 
 class Backend(ABC):
@@ -17,19 +18,34 @@ class Backend(ABC):
         """The names of the built-in stacks, oldest first."""
 
     @abstractmethod
-    def known_torch(self, stack: Stack) -> Sequence[TorchBuild]:
-        """Every build of torch that the stack could take, the preferred first."""
-
-    @abstractmethod
-    def why_not(self, stack: Stack, arch: str) -> str | None:
-        """Why the stack cannot be built for an architecture, if it cannot."""
+    def settings(self, stack: Stack) -> set[str]:
+        """Which of the matrix's keys `torch`, `gcc`, `index`, `builder_image` and `runtime` mean something here."""
 
     @abstractmethod
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         """For a stack with no faults, and architectures and a Python that it can have."""
 
+    def known_torch(self, stack: Stack) -> Sequence[TorchBuild]:
+        """Every build of torch that the stack could take, the preferred first. Empty if it has no torch."""
+        return []
+
+    def llama_releases(self, origin: str) -> Releases:
+        return Releases()
+
+    def default_stack(self, origin: str) -> Stack:
+        newest = self.llama_releases(origin).newest
+        return Stack(name=origin, origin=origin, llama_cpp=newest or facts.llama_cpp().default)
+
     def archs(self, stack: Stack) -> list[str]:
         return []
+
+    def why_not(self, stack: Stack, arch: str) -> str | None:
+        """Why the stack cannot be built for an architecture, if it cannot."""
+        return f"{stack.origin} takes no architecture"
+
+    def runs_as(self, stack: Stack, card: str) -> tuple[str, Alias] | None:
+        """For a card that the stack lacks, the architecture of the stack whose code it can be made to run."""
+        return None
 
     def torch_builds(self, stack: Stack) -> Sequence[TorchBuild]:
         """Those that the stack does take. A target gets the first that has its Python."""
@@ -38,22 +54,29 @@ class Backend(ABC):
     def faults(self, stack: Stack) -> dict[str, str]:
         """What makes the whole stack impossible, by the key of the matrix that is at fault."""
         found = {}
-        if not self.torch_builds(stack):
+        if self.known_torch(stack) and not self.torch_builds(stack):
             known = ", ".join(dict.fromkeys(build.torch for build in self.known_torch(stack)))
             found["torch"] = f"no build of torch {stack.torch} is known for {stack.origin}; it has {known}"
-        if reason := llama.why_not(stack.llama_cpp):
-            found["llama_cpp"] = reason
+        releases, asked = self.llama_releases(stack.origin), stack.llama_cpp
+        oldest = releases.oldest or facts.llama_cpp().oldest
+        if not llama.at_least(asked, oldest):
+            found["llama_cpp"] = f"llama-cpp-python {asked} is too old; the oldest for {stack.origin} is {oldest}"
+        elif releases.newest and not llama.at_least(releases.newest, asked):
+            newest = releases.newest
+            found["llama_cpp"] = f"llama-cpp-python {asked} is too new; the newest for {stack.origin} is {newest}"
         return found
 
     def pythons(self, stack: Stack) -> list[str]:
-        return sorted({python for build in self.torch_builds(stack) for python in build.pythons})
+        return sorted({python for build in self.torch_builds(stack) for python in build.pythons} or PYTHONS)
 
     def why_not_python(self, stack: Stack, python: str) -> str | None:
-        pythons = self.pythons(stack)
-        return None if python in pythons else f"its torch is offered for Python {', '.join(pythons)}, not {python}"
+        pythons, what = self.pythons(stack), "its torch" if self.known_torch(stack) else "it"
+        return None if python in pythons else f"{what} is offered for Python {', '.join(pythons)}, not {python}"
 
     def target(self, stack: Stack, arch_name: str | None, archs: tuple[str, ...], python: str) -> Target:
         parts = self.parts(stack, archs, python)
+        if stack.base_image:
+            parts = replace(parts, base=Base(image=stack.base_image, suite=None))
         return Target(
             name=target_name(stack.name, arch_name, python),
             stack=stack.name,
@@ -64,39 +87,46 @@ class Backend(ABC):
             llama_source=llama.source(stack.llama_cpp),
             cmake_args=(*llama.cmake_args(stack.llama_cpp), *parts.cmake_args),
             parts=parts,
+            index=stack.index or parts.runtime.extra_index,
         )
 
 
 class GpuBackend(Backend):
     vendor: str
-    pci_vendor: str
+    pci_vendors: tuple[str, ...]
     # The variable that selects among the vendor's cards.
-    device_mask: str
+    device_mask: str | None = None
+    # Variables under which the image's programs see no GPU.
+    hiding_gpus: Pairs
+    # Whether the image has a driver that runs the GPU's code on the CPU.
+    has_software_device = False
     # The attribute of `torch.version` that names the toolkit.
-    torch_version_key: str
+    torch_version_key: str | None = None
     # Regular expressions for the libraries, and their symbols, that the host's driver brings.
-    driver_libraries: str
-    driver_symbols: str
-    distrobox_settings: tuple[str, ...]
+    driver_libraries: str | None = None
+    driver_symbols: str | None = None
+    # A library of which a process may load only one copy.
+    runtime_library: str | None = None
+    distrobox_settings: tuple[str, ...] = ()
     # What to try when the engine refuses the run flags.
     passing_remedy: str
 
-    @abstractmethod
     def parse_arch(self, text: str) -> str | None:
         """The canonical name, or None if `text` does not look like one of this vendor's."""
+        return None
 
-    @abstractmethod
     def code_runs_on(self, code: str, card: str) -> bool:
         """Whether machine code for one architecture runs on a card of another."""
+        return code == card
 
-    @abstractmethod
     def serves(self, built_for: str, card: str) -> bool:
         """The same for a whole image, which can be stricter."""
+        return self.code_runs_on(built_for, card)
 
     @abstractmethod
     def cards(self) -> Sequence[Card]:
         """The vendor's cards, as its driver names them. Raises MissingError if it does not answer."""
 
     @abstractmethod
-    def run_flags(self, engine: str, keep_groups: bool) -> list[str]:
+    def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
         """The flags of `run` that pass the cards in."""

@@ -14,8 +14,8 @@ class Cpu(Backend):
     def known_torch(self, stack: Stack) -> list[facts.TorchBuild]:
         return facts.torch().conda
 
-    def why_not(self, stack: Stack, arch: str) -> str:
-        return "a CPU stack takes no architecture"
+    def settings(self, stack: Stack) -> set[str]:
+        return {"torch", "gcc"}
 
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         build = next(build for build in self.torch_builds(stack) if python in build.pythons)
@@ -32,7 +32,6 @@ class Cpu(Backend):
         return Parts(
             torch=build.torch,
             torchvision=build.torchvision,
-            toolkit=None,
             runtime=runtime,
             toolchain=Environment(
                 name=f"toolchain-gcc{stack.gcc}", python=DEFAULT_PYTHON, conda=llama.toolchain(stack.gcc)

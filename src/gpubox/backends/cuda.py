@@ -4,13 +4,12 @@ import csv
 import re
 import subprocess
 
-from gpubox import facts, llama
+from gpubox import facts, host, llama
 from gpubox.backends.base import GpuBackend
 from gpubox.errors import MissingError
-from gpubox.host import Card
-from gpubox.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
+from gpubox.host import Card, GroupPassing
+from gpubox.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
 
-PYTORCH_INDEX = "https://download.pytorch.org/whl"
 NVIDIA_SMI_SECONDS = 15
 
 
@@ -28,7 +27,7 @@ def _runtime(version: str, release: facts.TorchWheels, python: str) -> Environme
     return Environment(
         name=f"cuda{version}-torch{release.torch}-py{python}",
         python=python,
-        conda=(*python_specs(python), "libgomp", "libstdcxx"),
+        conda=(*python_specs(python), *llama.RUNTIME_LIBRARIES),
         pip=(
             f"torch=={release.torch}{local}",
             f"torchvision=={release.torchvision}{local}",
@@ -52,8 +51,9 @@ def _toolchain(version: str, gcc: int) -> Environment:
 class Cuda(GpuBackend):
     name = "cuda"
     vendor = "NVIDIA"
-    pci_vendor = "0x10de"
+    pci_vendors = (host.NVIDIA,)
     device_mask = "CUDA_VISIBLE_DEVICES"
+    hiding_gpus = ((device_mask, "-1"),)
     torch_version_key = "cuda"
     driver_libraries = r"libcuda\.so|libnvidia-"
     driver_symbols = r"cu[A-Z]"
@@ -62,6 +62,10 @@ class Cuda(GpuBackend):
 
     def stacks(self) -> list[str]:
         return [f"cuda{version}" for version in facts.cuda().toolkits]
+
+    def settings(self, stack: Stack) -> set[str]:
+        from_pytorch = any(release.pypi != _version(stack) for release in self.torch_builds(stack))
+        return {"torch", "gcc", *(["index"] if from_pytorch else [])}
 
     def parse_arch(self, text: str) -> str | None:
         if match := re.fullmatch(r"sm_?([1-9][0-9]{1,2})|([1-9][0-9]?)\.([0-9])", text.lower()):
@@ -89,6 +93,8 @@ class Cuda(GpuBackend):
         return found
 
     def why_not(self, stack: Stack, arch: str) -> str | None:
+        if not self.parse_arch(arch):
+            return f"{arch} is not an NVIDIA architecture"
         version = _version(stack)
         [release] = self.torch_builds(stack)
         in_wheel = release.cuda[version]
@@ -104,10 +110,14 @@ class Cuda(GpuBackend):
         [release] = self.torch_builds(stack)
         # Machine code only: PTX would need a driver as new as nvcc.
         real_archs = ";".join(f"{_number(arch)}-real" for arch in archs)
-        cmake_args = ["-DGGML_CUDA=ON", f"-DCMAKE_CUDA_ARCHITECTURES={real_archs}", "-DGGML_CUDA_NCCL=OFF"]
+        cmake_args = [
+            llama.option(stack.llama_cpp, "CUDA"),
+            f"-DCMAKE_CUDA_ARCHITECTURES={real_archs}",
+            "-DGGML_CUDA_NCCL=OFF",
+        ]
         if not llama.has_dynamic_backends(stack.llama_cpp):
             # Drops the link to the driver, without which `import llama_cpp` would fail.
-            cmake_args.append("-DGGML_CUDA_NO_VMM=ON")
+            cmake_args.append(llama.option(stack.llama_cpp, "CUDA_NO_VMM"))
         return Parts(
             torch=release.torch,
             torchvision=release.torchvision,
@@ -115,7 +125,7 @@ class Cuda(GpuBackend):
             runtime=_runtime(version, release, python),
             toolchain=_toolchain(version, stack.gcc),
             cmake_args=tuple(cmake_args),
-            backend_library="libggml-cuda.so" if llama.has_backend_files(stack.llama_cpp) else None,
+            backend_marks=("libcublas.so",),
             library_dirs=("nvidia/*/lib",),
             env=(("NVIDIA_DRIVER_CAPABILITIES", "compute,utility"),),
             install_gb=18,
@@ -144,7 +154,7 @@ class Cuda(GpuBackend):
         rows = csv.reader(result.stdout.splitlines(), skipinitialspace=True)
         return [Card(id=row[0], name=row[1], arch=self.parse_arch(row[2])) for row in rows if len(row) == 3]
 
-    def run_flags(self, engine: str, keep_groups: bool) -> list[str]:
+    def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
         if engine == "docker":
             return ["--gpus", "all"]
-        return ["--device", "nvidia.com/gpu=all", *(["--group-add", "keep-groups"] if keep_groups else [])]
+        return ["--device", "nvidia.com/gpu=all", *(["--group-add", "keep-groups"] if groups == "keep" else [])]

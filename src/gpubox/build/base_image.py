@@ -4,9 +4,10 @@ import shlex
 import shutil
 
 from gpubox import files, labels, processes
+from gpubox.build import sources
 from gpubox.build.log import BuildLog
 from gpubox.engines import Engine
-from gpubox.errors import FailedError, MissingError
+from gpubox.errors import MissingError
 from gpubox.network import Network
 from gpubox.target import CACHE_REPOSITORY, Base
 
@@ -26,13 +27,12 @@ def ensure_base(engine: Engine, base: Base, net: Network, log: BuildLog) -> str:
     """The name of an image that the engine now has."""
     if engine.image(base.image):
         return base.image
-    log.stage(f"pulling {base.image}")
-    try:
-        engine.pull(base.image)
+    if not base.suite:
+        sources.ensure_image(engine, base.image, "base_image", log)
         return base.image
-    except FailedError as error:
-        log.line(error.message)
-        reason = error.message.splitlines()[-1].rsplit(": ", 1)[-1]
+    reason = sources.try_pull(engine, base.image, log)
+    if not reason:
+        return base.image
     log.stage(f"{base.image} cannot be pulled ({reason}); using Debian {base.suite} made with mmdebstrap")
     if not engine.image(local_name(base)):
         _bootstrap(engine, base, net, log)
@@ -56,7 +56,7 @@ def _bootstrap(engine: Engine, base: Base, net: Network, log: BuildLog) -> None:
             *(_mirror_hooks(base) if "GPUBOX_DEBIAN_MIRROR" in env else []),
             # mmdebstrap copies these from the host.
             '--customize-hook=rm -f "$1/etc/resolv.conf" "$1/etc/hostname"',
-            *(base.suite, str(archive)),
+            *(str(base.suite), str(archive)),
         ]
         with processes.child(command, env) as process:
             for line in process.stdout or ():
@@ -68,13 +68,13 @@ def _bootstrap(engine: Engine, base: Base, net: Network, log: BuildLog) -> None:
 
 def _mirror_hooks(base: Base) -> list[str]:
     """Fetch from the host's mirror, then put the default sources back, so that the image does not name it."""
-    sources, kept = '"$1/etc/apt/sources.list"', '"$1/sources.default"'
-    suite = shlex.quote(base.suite)
+    listed, kept = '"$1/etc/apt/sources.list"', '"$1/sources.default"'
+    suite = shlex.quote(str(base.suite))
     lines = (
         f'echo deb "$GPUBOX_DEBIAN_MIRROR" {suite} main; [ -z "$GPUBOX_DEBIAN_SECURITY_MIRROR" ] || '
         f'echo deb "$GPUBOX_DEBIAN_SECURITY_MIRROR" {suite}-security main'
     )
     return [
-        f"--setup-hook=mv {sources} {kept} && ({lines}) > {sources}",
-        f"--customize-hook=mv {kept} {sources}",
+        f"--setup-hook=mv {listed} {kept} && ({lines}) > {listed}",
+        f"--customize-hook=mv {kept} {listed}",
     ]

@@ -1,17 +1,19 @@
-"""Building one target: locks, disk, base image, the llama-cpp-python wheel, then the image."""
+"""Building one target: its sources, locks, disk, base image, the llama-cpp-python wheel, then the image."""
 
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpubox import console, files, labels, locks, network, paths, solve
+from gpubox.build import sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
-from gpubox.engines import BuildRequest, Engine
+from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.errors import MissingError
 from gpubox.locks import Locks
-from gpubox.render import render
-from gpubox.target import CACHE_REPOSITORY, Target
+from gpubox.network import Network
+from gpubox.render import render, unofficial
+from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target
 
 # What the layers above torch's take.
 UPPER_LAYERS_GB = 2
@@ -24,54 +26,78 @@ class Built:
     image_id: str | None = None
     size_bytes: int | None = None
     cached: bool = False
+    rehearsal: bool = False
     error: str | None = None
 
 
 def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
-    _lock(target, known_locks)
-    context = render(target, known_locks)
-    inputs = files.tree_digest(context.files)
-    image = engine.image(target.image)
-    cached = image is not None and image.labels.get(labels.INPUTS) == inputs
+    reference = f"{REPOSITORY}:{target.name}"
+    image = engine.image(reference)
+    locked = all(map(known_locks.find, locks.environments(target)))
+    cached = locked and image is not None and image.labels.get(labels.INPUTS) == render(target, known_locks).digest
     if not cached:
-        wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
-        archive = paths.cache_dir() / "wheels" / f"{context.wheel}.tar"
-        _check_disk(engine, target, compiling=not archive.exists() and not engine.image(wheel))
-        with (
-            build_log(target.name) as log,
-            network.host_network() as net,
-            files.scratch() as scratch,
-        ):
-            files.write_tree(scratch / "context", context.files)
-            args = {"BASE_IMAGE": ensure_base(engine, target.parts.base, net, log)}
-            request = BuildRequest(context=scratch / "context", args=args, labels={}, secrets=net.secrets)
-            _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), archive, log)
-            log.stage(f"building the image with {engine.name}")
-            args = {**args, "LLAMA_WHEEL_IMAGE": wheel}
-            request = replace(request, tag=target.image, args=args, labels={labels.INPUTS: inputs})
-            if not engine.build(request, log.line):
-                raise log.failure(f"The build of {target.name}")
-        image = engine.image(target.image)
+        with build_log(target.name) as log, network.host_network() as net:
+            reference = _build(engine, target, known_locks, net, log)
+        image, replaced = engine.image(reference), image
+        if image and replaced and labels.REHEARSAL not in image.labels:
+            _move_aliases(engine, replaced, image)
     if image is None:
         raise MissingError(
-            f"The build ended well, but {engine.name} has no image {target.image}.",
+            f"The build ended well, but {engine.name} has no image {reference}.",
             "If a buildx builder is selected, go back to the engine's own: `docker buildx use default`.",
         )
+    rehearsal = labels.REHEARSAL in image.labels
+    if target.alias and not rehearsal:
+        engine.tag(image, reference := target.image)
+        console.note(f"{target.tag}: {unofficial(target)}")
     return Built(
         target=target.name,
-        image=target.image,
+        image=reference,
         image_id=engine.image_id(image),
         size_bytes=image.size_bytes,
         cached=cached,
+        rehearsal=rehearsal,
     )
 
 
-def _lock(target: Target, known_locks: Locks) -> None:
+def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log: BuildLog) -> str:
+    """Returns the image's name. What can fail in seconds comes first."""
+    parts = target.parts
+    if target.index:
+        sources.check_wheels(target, net)
+    if parts.builder_image:
+        sources.ensure_image(engine, parts.builder_image, "builder_image", log)
     for environment in locks.environments(target):
         if not known_locks.find(environment):
-            console.note(f"{target.name}: locking {environment.name}", "bold")
-            with network.host_network() as net:
-                console.note(f"  wrote {known_locks.save(solve.solve(environment, net))}")
+            log.stage(f"locking {environment.name}")
+            console.note(f"  wrote {known_locks.save(solve.solve(environment, net, target.index))}")
+
+    context = render(target, known_locks)
+    wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
+    archive = paths.cache_dir() / "wheels" / f"{context.wheel}.tar"
+    _check_disk(engine, target, compiling=not archive.exists() and not engine.image(wheel))
+    base = ensure_base(engine, parts.base, net, log)
+    repository, image_labels = REPOSITORY, {labels.INPUTS: context.digest}
+    starts = [engine.image(name) for name in (base, parts.builder_image) if name]
+    if any(start and labels.REHEARSAL in start.labels for start in starts):
+        log.stage("this is a rehearsal: it is built from stand-ins, and proves nothing about the vendor's parts")
+        repository, image_labels = REHEARSAL_REPOSITORY, {**image_labels, labels.REHEARSAL: "true"}
+
+    with files.scratch() as scratch:
+        files.write_tree(scratch / "context", context.files)
+        request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
+        _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), archive, log)
+        log.stage(f"building the image with {engine.name}")
+        tag, args = f"{repository}:{target.name}", {**request.args, "LLAMA_WHEEL_IMAGE": wheel}
+        if not engine.build(replace(request, tag=tag, args=args, labels=image_labels), log.line):
+            raise log.failure(f"The build of {target.name}")
+    return tag
+
+
+def _move_aliases(engine: Engine, old: Image, new: Image) -> None:
+    for tag in old.tags:
+        if tag.startswith(f"{REPOSITORY}:"):
+            engine.tag(new, tag)
 
 
 def _ensure_wheel(engine: Engine, request: BuildRequest, archive: Path, log: BuildLog) -> None:
@@ -91,7 +117,7 @@ def _ensure_wheel(engine: Engine, request: BuildRequest, archive: Path, log: Bui
 
 def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
-    has_torch = any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
+    has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
     needed = (UPPER_LAYERS_GB if has_torch else target.parts.install_gb) + compiling * target.parts.compile_gb
     # A daemon on another machine has folders that are not here.
     for folder in filter(Path.exists, engine.storage_dirs()):

@@ -18,7 +18,7 @@ from gpubox.errors import FailedError, GpuboxError, MissingError, is_disk_full
 STEP = re.compile(r"(?:\[\d+/\d+\] )?STEP \d+/\d+: (.*)|#\d+ \[[^]]*\d+/\d+\] (.*)")
 BUILDKIT_PREFIX = re.compile(r"#\d+ (\d+\.\d+ )?")
 NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] (Building|Linking)")
-TROUBLE = re.compile(r"\b(error|fatal|killed)\b|\bFAILED\b|^E: |^Err:", re.IGNORECASE)
+TROUBLE = re.compile(r"\b(error|fatal|killed)\b|\bFAILED\b|^E: |^Err:|undefined reference", re.IGNORECASE)
 # Files and flags that merely have such a word in their name.
 HARMLESS = re.compile(r"-Werror|libgpg-error|liberror-perl|error\.(c|h|py)|Performing Test|Looking for|--error-on")
 KEPT_LINES, SHOWN_LINES, SHOWN_WIDTH = 400, 15, 300

@@ -1,5 +1,6 @@
 # torch releases, newest first. `pypi` is the CUDA version of the wheel on PyPI; the other CUDA
 # versions come from PyTorch's index. Under `cuda` is the machine code that each wheel holds.
+# amd.yaml says which of these exist for ROCm.
 #
 # Sources: pytorch/test-infra tools/scripts/generate_binary_build_matrix.py on the release branches;
 # pytorch/builder manywheel/build_cuda.sh; pytorch .ci/manywheel/build_env_setup.py.
@@ -65,6 +66,11 @@ wheels:
     pythons: *to312
     pypi: "12.1"
     cuda: {"12.1": *maxwell_to_hopper, "12.4": *maxwell_to_hopper}
+  # For ROCm 5.7 only. It was compiled against numpy 1.
+  - torch: "2.3.1"
+    torchvision: "0.18.1"
+    pythons: *to312
+    numpy: "<2"
 
 # conda-forge's CPU builds, newest first. Source: each row was solved against the channel.
 conda:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import threading
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,9 +19,12 @@ from docker.errors import APIError, DockerException, NotFound
 from gpubox import files, labels, network, processes
 from gpubox.engines.logins import podman_login
 from gpubox.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
+from gpubox.host import GroupPassing
 
 API_SECONDS = 600
-PULL_SECONDS = 300
+PULL_START_SECONDS = 20
+# What either engine prints once the registry has given it the manifest.
+PULL_STARTED = re.compile(r"Getting image source|Copying |Pulling from")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +71,8 @@ class Engine(ABC):
     def close(self) -> None: ...
 
     @property
-    def keeps_groups(self) -> bool:
-        """Whether `--group-add keep-groups` is both needed and possible."""
-        return False
+    @abstractmethod
+    def group_passing(self) -> GroupPassing: ...
 
     def image_id(self, image: Image) -> str:
         """The digest of the image's config, which is the same in every engine and registry."""
@@ -139,11 +142,26 @@ class Engine(ABC):
         with self._api() as api, suppress(NotFound):
             api.remove_image(reference)
 
-    def pull(self, reference: str) -> None:
-        try:
-            self.command("pull", reference, timeout=PULL_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise FailedError(f"the pull did not end in {PULL_SECONDS} s") from None
+    def pull(self, reference: str, on_line: Callable[[str], None]) -> None:
+        """It may take long, once the registry has answered."""
+        last = ""
+        with processes.child([self.cli, "pull", reference]) as process:
+            silence = threading.Timer(PULL_START_SECONDS, process.kill)
+            silence.start()
+            try:
+                for line in process.stdout or ():
+                    on_line(last := line.rstrip())
+                    if PULL_STARTED.search(line):
+                        silence.cancel()
+            finally:
+                silence.cancel()
+            if process.wait():
+                raise self._error(f"no answer in {PULL_START_SECONDS} s" if process.returncode < 0 else last)
+
+    def tag(self, image: Image, reference: str) -> None:
+        repository, _, tag = reference.rpartition(":")
+        with self._api() as api:
+            api.tag(image.id, repository, tag)
 
     def import_root(self, archive: Path, tag: str, image_labels: Mapping[str, str]) -> None:
         changes = [f"--change=LABEL {name}={value}" for name, value in image_labels.items()]

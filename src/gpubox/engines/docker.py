@@ -16,13 +16,15 @@ import docker.auth
 from gpubox import files, paths
 from gpubox.engines.base import API_SECONDS, Engine, Image
 from gpubox.errors import MissingError
+from gpubox.host import GroupPassing
 
 # From this version on, the client needs the buildx plugin for BuildKit.
 BUILDX_NEEDED_FROM = 23
 # In the descriptions of the cache records that gpubox's Dockerfiles make.
 OWN_CACHE = re.compile(
-    r"\./online |/opt/gpubox/(build|bin)|/llama-[0-9a-f]{16}|/var/cache/gpubox"
-    r"|COPY .*(/opt/gpubox/|gpubox\.sh|config/pip\.conf|locks/installer|scripts/(online|conda_env|compile-|finish-env))"
+    r"\./online |/opt/gpubox/(build|bin)|/llama-[0-9a-f]{16}|/var/cache/gpubox|system-runtime|kernel data for"
+    r"|COPY .*(/opt/gpubox/|gpubox\.sh|config/pip\.conf|locks/installer)"
+    r"|COPY .*scripts/(online|conda_env|compile-|check_|finish-env)"
 )
 
 
@@ -49,6 +51,10 @@ class Docker(Engine):
     def _credentials(self, repository: str) -> dict[str, str] | None:
         own = docker.auth.load_config().resolve_authconfig(repository.split("/")[0])
         return None if own else super()._credentials(repository)
+
+    @property
+    def group_passing(self) -> GroupPassing:
+        return "none" if "name=rootless" in (self._info.get("SecurityOptions") or []) else "ids"
 
     def storage_dirs(self) -> list[Path]:
         return [Path(self._info["DockerRootDir"])]

@@ -17,6 +17,7 @@ import docker
 from gpubox import labels, processes
 from gpubox.engines.base import API_SECONDS, BuildRequest, Engine
 from gpubox.errors import GpuboxError, MissingError
+from gpubox.host import GroupPassing
 
 START_SECONDS = 30
 # How long an interrupted build may go on between two steps, before it is killed.
@@ -68,9 +69,11 @@ class Podman(Engine):
             self._folder.cleanup()
 
     @property
-    def keeps_groups(self) -> bool:
+    def group_passing(self) -> GroupPassing:
         host = self._info["host"]
-        return bool(host["security"]["rootless"] and host["ociRuntime"]["name"] == "crun")
+        if not host["security"]["rootless"]:
+            return "ids"
+        return "keep" if host["ociRuntime"]["name"] == "crun" else "none"
 
     def storage_dirs(self) -> list[Path]:
         store = self._info["store"]

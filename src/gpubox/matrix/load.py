@@ -2,22 +2,24 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from gpubox import backends, facts, paths, yaml_tree
+from gpubox import backends, paths, yaml_tree
 from gpubox.errors import InputError
 from gpubox.locks import Locks
 from gpubox.matrix import select
 from gpubox.matrix.model import ALL_ARCHS, Matrix, Offer
 from gpubox.matrix.schema import MatrixFile, StackEntry
-from gpubox.target import Stack
 from gpubox.yaml_tree import Node, Problem
 
 MAX_TARGETS = 10_000
+# The keys of a stack that every backend takes, and those that only some do.
+COMMON_KEYS = {"llama_cpp", "base_image"}
+BACKEND_KEYS = {"torch", "gcc", "index", "builder_image", "runtime"}
 EXPECTED = {
     "string_type": "one value",
     "list_type": "a list, as in [a, b]",
@@ -137,19 +139,23 @@ class _Reader:
                 self.report(message, "stacks", name, "from")
             return None
         backend = builtin[origin]
-        llama_cpp = entry.llama_cpp or facts.llama_cpp().default
-        stack = Stack(name=name, origin=origin, torch=entry.torch, llama_cpp=llama_cpp, gcc=entry.gcc)
+        given = entry.model_dump(include=COMMON_KEYS | BACKEND_KEYS, exclude_unset=True)
+        stack = replace(backend.default_stack(origin), name=name, **given)
 
-        faults = backend.faults(stack)
+        idle = sorted(given.keys() & BACKEND_KEYS - backend.settings(stack))
+        faults = {**{key: f"`{key}` has no effect on {origin}; remove it" for key in idle}, **backend.faults(stack)}
         for key, fault in faults.items():
             self.report(f"{name}: {fault}", "stacks", name, key)
-        if "torch" in faults:
+        if "torch" in faults and "torch" not in idle:
             return None
         possible_archs, possible_pythons = backend.archs(stack), backend.pythons(stack)
         for index, arch in enumerate(entry.archs or []):
             if arch not in possible_archs:
-                other = select.builtin_stack_with(arch, origin)
-                message = f"{name}: {backend.why_not(stack, arch)}" + (f"; {other}-{arch} works" if other else "")
+                message = f"{name}: {backend.why_not(stack, arch)}"
+                if stand_in := backend.runs_as(stack, arch):
+                    message += f"; list {stand_in[0]}, and {name}-{arch} is an alias of it"
+                elif other := select.builtin_stack_with(arch, origin):
+                    message += f"; {other}-{arch} works"
                 self.report(message, "stacks", name, "archs", index)
         for index, python in enumerate(entry.pythons or []):
             if python not in possible_pythons:

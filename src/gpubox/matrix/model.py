@@ -1,7 +1,7 @@
 """A matrix whose stacks are known to be possible, and the targets that it offers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -36,7 +36,13 @@ class Offer:
             return self.archs
         return self.arch_sets.get(arch_name, (arch_name,))
 
+    def has_alias(self, card: str | None) -> bool:
+        stand_in = card and self.backend.runs_as(self.stack, card)
+        return bool(stand_in and stand_in[0] in self.archs)
+
     def target(self, arch_name: str | None, python: str) -> Target:
+        if arch_name not in self.arch_names and (stand_in := self.backend.runs_as(self.stack, arch_name or "")):
+            return replace(self.target(stand_in[0], python), alias=stand_in[1])
         return self.backend.target(self.stack, arch_name, self.archs_of(arch_name), python)
 
 
@@ -65,7 +71,7 @@ class Matrix:
 
     @cached_property
     def choices(self) -> dict[str, Choice]:
-        """Every listed target by its canonical name. `<stack>-all` is built only when asked for by name."""
+        """Every listed target by its canonical name. `<stack>-all` and aliases are taken only by name."""
         return {choice.name: choice for choice in self._choices()}
 
     def _choices(self) -> Iterator[Choice]:

@@ -16,7 +16,7 @@ from pydantic import (
 
 from gpubox import backends
 from gpubox.levels import RequiredLevel
-from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON
+from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON, RuntimeSource
 
 NATIVE = "'native' means the GPU of the build machine, which may have none"
 _HOST = r"[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?"
@@ -25,7 +25,7 @@ REGISTRY = re.compile(rf"(localhost|{_HOST}\.{_HOST}|{_HOST}(?=:))(:[0-9]{{1,5}}
 
 def _matching(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
+        if not re.fullmatch(pattern, text, re.ASCII):
             raise ValueError(f"{text[:80]!r} is not {expected}")
         return text
 
@@ -34,10 +34,18 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
 
 def _arch(text: str) -> str:
     if text.lower() == "native":
-        raise ValueError(f"{NATIVE}; name one, as in sm86")
+        raise ValueError(f"{NATIVE}; name one, as in sm86 or gfx1100")
     if arch := backends.parse_arch(text):
         return arch
-    raise ValueError(f"{text[:80]!r} is not an architecture, such as sm86")
+    raise ValueError(f"{text[:80]!r} is not an architecture, such as sm86 or gfx1100")
+
+
+def _index(text: str) -> str:
+    if "@" in text:
+        raise ValueError("a user name or token would end up in the Dockerfile; put that address in PIP_EXTRA_INDEX_URL")
+    if not re.fullmatch(r"https?://[\w.:/%+~-]{1,400}", text, re.ASCII):
+        raise ValueError(f"{text[:80]!r} is not an index's address, such as https://mirror.example.org/whl/rocm6.4")
+    return text.rstrip("/")
 
 
 def check_registry(text: str) -> str:
@@ -59,6 +67,11 @@ GroupName = Annotated[str, _matching(r"[a-z][a-z0-9_.-]{0,39}", "a name: up to 4
 Python = Annotated[str, _matching(r"3\.1[0-4]", "a Python from 3.10 to 3.14"), _number_or_text]
 Release = Annotated[str, _matching(r"[0-9]{1,4}(\.[0-9]{1,4}){1,2}", "a version, such as 2.7.1"), _number_or_text]
 Arch = Annotated[str, AfterValidator(_arch), _number_or_text]
+# Both go into a Dockerfile, so they can hold nothing that it or a shell would act on.
+ImageName = Annotated[
+    str, _matching(r"\w[\w.:/@-]{0,254}", "an image's name, such as mirror.example.org/debian:12-slim")
+]
+Index = Annotated[str, AfterValidator(_index)]
 Pythons = Annotated[list[Python], Field(min_length=1), _one_or_more]
 Archs = Annotated[list[Arch], Field(min_length=1), _one_or_more]
 
@@ -87,11 +100,19 @@ class StackEntry(Section):
     pythons: Pythons | None = None
     """In place of the matrix's list."""
     torch: Release | None = None
-    """By default, the newest release whose PyPI wheel has the stack's CUDA."""
+    """By default the newest release for the stack; for CUDA, the newest whose PyPI wheel has it."""
     llama_cpp: Release | None = None
     """The release of llama-cpp-python."""
     gcc: int = Field(default=DEFAULT_GCC, ge=12, le=99)
     """The major version of the gcc that compiles llama.cpp."""
+    base_image: ImageName | None = None
+    """In place of Debian's image, and of the same release."""
+    builder_image: ImageName | None = None
+    """In place of AMD's rocm/dev-ubuntu-22.04, and with the same ROCm."""
+    index: Index | None = None
+    """In place of PyTorch's index for the stack."""
+    runtime: Annotated[RuntimeSource, _any_case] = "torch"
+    """Whose ROCm libraries the image has: those of torch's wheel, or the builder's."""
 
 
 class MatrixFile(Section):

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from gpubox import backends, facts
+from gpubox import backends
 from gpubox.errors import InputError
 from gpubox.matrix.model import ALL_ARCHS, Choice, Matrix, Offer
 from gpubox.matrix.schema import NATIVE
-from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON, Stack, Target
+from gpubox.target import DEFAULT_PYTHON, Target
 
+ANY_CARD = "vulkan"
 MAX_SELECTOR = 200
 MAX_GROUP_DEPTH = 20
 # Comparisons of a glob or a misspelt name with a target's name, and targets handed on by groups.
@@ -39,18 +40,18 @@ def parse_python(text: str) -> str | None:
 
 def builtin_stack_with(arch: str, near: str) -> str | None:
     having = [
-        name for name, backend in backends.builtin_stacks().items() if arch in backend.archs(_default_stack(name))
+        name
+        for name, backend in backends.builtin_stacks().items()
+        if arch in backend.archs(backend.default_stack(name))
     ]
     return min(having, key=lambda name: _distance(name, near), default=None)
 
 
-def _default_stack(name: str) -> Stack:
-    return Stack(name=name, origin=name, torch=None, llama_cpp=facts.llama_cpp().default, gcc=DEFAULT_GCC)
-
-
-def _distance(origin: str, other: str) -> int:
+def _distance(origin: str, other: str) -> tuple[bool, int]:
+    """Another version of rocm is nearer than hip, which has no torch."""
     order = list(backends.builtin_stacks())
-    return abs(order.index(origin) - order.index(other))
+    other_kind = origin.rstrip("0123456789.") != other.rstrip("0123456789.")
+    return other_kind, abs(order.index(origin) - order.index(other))
 
 
 @dataclass
@@ -102,7 +103,7 @@ class Selector:
         return self._groups[name]
 
     def _parse(self, word: str) -> Choice:
-        stack, *rest = re.sub(r"-sm-(?=[0-9])", "-sm", word).split("-")
+        stack, *rest = re.sub(r"-(sm|gfx)-(?=[0-9])", r"-\1", word).split("-")
         offer = self.matrix.offers.get(stack)
         if offer is None:
             if stack in backends.builtin_stacks():
@@ -134,7 +135,7 @@ class Selector:
         unlisted = f"{self.matrix.path} does not list %s for {stack.name}"
         if arch_name and not offer.archs:
             return backend.why_not(stack, arch_name)
-        if arch_name and arch_name not in (ALL_ARCHS, *offer.arch_names):
+        if arch_name and arch_name not in (ALL_ARCHS, *offer.arch_names) and not offer.has_alias(arch_name):
             members = self.matrix.arch_sets.get(arch_name, (arch_name,))
             reasons = (backend.why_not(stack, arch) for arch in members)
             return next(filter(None, reasons), unlisted.replace("%s", arch_name))
@@ -143,26 +144,34 @@ class Selector:
         return None
 
     def _nearest(self, asked: Offer, choice: Choice) -> str:
-        """The card is the one thing that a user cannot change. Then keep the Python, then the stack."""
+        """The card is the one thing that a user cannot change. Then keep torch, the Python, and the stack."""
         fitting = [
             offer
             for offer in self.matrix.offers.values()
-            if choice.arch_name in offer.arch_names or (choice.arch_name == ALL_ARCHS and offer is asked)
+            if (choice.arch_name in offer.arch_names and (offer.archs or offer is asked))
+            or offer.has_alias(choice.arch_name)
+            or (choice.arch_name == ALL_ARCHS and offer is asked)
         ]
+        if choice.arch_name and not asked.archs:
+            return _arch_choices(asked)
         if not fitting:
             if other := builtin_stack_with(choice.arch_name or "", asked.stack.origin):
                 return f"{other}-{choice.arch_name} would work: add it to the matrix."
-            return _arch_choices(asked)
+            no_stack = f"No stack has code for {choice.arch_name}; `{ANY_CARD}` runs llama.cpp on any card. "
+            return no_stack * bool(backends.parse_arch(choice.arch_name or "")) + _arch_choices(asked)
         best = min(
             fitting,
             key=lambda offer: (
+                _distance(offer.stack.origin, asked.stack.origin)[0],
                 choice.python not in offer.pythons,
                 offer is not asked,
                 _distance(offer.stack.origin, asked.stack.origin),
             ),
         )
         python = min(best.pythons, key=lambda version: abs(_minor(version) - _minor(choice.python)))
-        return f"The nearest target that works is {replace(choice, stack=best.stack.name, python=python).name}."
+        nearest = f"The nearest target that works is {replace(choice, stack=best.stack.name, python=python).name}."
+        others = [offer.stack.name for offer in fitting if offer is not best]
+        return f"{nearest} {_listing('That card is also in', others)}" if others and asked not in fitting else nearest
 
     def _unknown(self, word: str, message: str) -> InputError:
         names = [*self.matrix.choices, *self.matrix.groups]

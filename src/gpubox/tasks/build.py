@@ -44,7 +44,7 @@ def build(c: Context, target: list[str] | None = None, engine: str = "", matrix:
                 if r.size_bytes is None
                 else (
                     r.target,
-                    "up to date" if r.cached else "built",
+                    "up to date" if r.cached else "a rehearsal" if r.rehearsal else "built",
                     r.image,
                     console.gigabytes(r.size_bytes),
                 )

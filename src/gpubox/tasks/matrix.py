@@ -19,12 +19,12 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
     if json:
         console.print_json([_describe(one) for one in chosen])
     elif target:
-        rows = [(t.name, ", ".join(t.archs), t.python, t.parts.torch, t.llama_cpp) for t in chosen]
+        rows = [(_title(t), ", ".join(t.archs), t.python, t.parts.torch or "none", t.llama_cpp) for t in chosen]
         console.table(["target", "architectures", "Python", "torch", "llama-cpp-python"], rows)
     else:
         stacks: dict[tuple[str, str, str], dict[str, None]] = {}
         for one in chosen:
-            stacks.setdefault((one.stack, one.parts.torch, one.llama_cpp), {})[one.python] = None
+            stacks.setdefault((one.stack, one.parts.torch or "none", one.llama_cpp), {})[one.python] = None
         console.table(
             ["stack", "architectures", "Pythons", "torch", "llama-cpp-python"],
             [
@@ -44,6 +44,10 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
         )
 
 
+def _title(target: Target) -> str:
+    return f"{target.tag}, an unofficial alias of {target.name}" if target.alias else target.name
+
+
 def _describe(target: Target) -> dict[str, object]:
     return {
         "name": target.name,
@@ -53,6 +57,8 @@ def _describe(target: Target) -> dict[str, object]:
         "torch": target.parts.torch,
         "torchvision": target.parts.torchvision,
         "llama_cpp": target.llama_cpp,
+        "alias": target.alias and target.tag,
+        "env": dict(target.run_env),
     }
 
 
@@ -65,7 +71,7 @@ def render(c: Context, target: list[str] | None = None, out: str = "images", mat
     from gpubox import render as rendering
 
     loaded = load(matrix)
-    folders = {Path(out).expanduser() / one.name: one for one in select(loaded, target or ["release"])}
+    folders = {Path(out).expanduser() / one.tag: one for one in select(loaded, target or ["release"])}
     for folder in folders:
         rendering.check_destination(folder)
     for folder, one in folders.items():

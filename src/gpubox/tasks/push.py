@@ -45,13 +45,13 @@ def push(
         if is_dry(c):
             for found in subjects:
                 publishing.evidence(found, loaded.require)
-            report_dry("push", [f"{repository}:{found.target.name}" for found in subjects], json)
+            report_dry("push", [f"{repository}:{found.target.tag}" for found in subjects], json)
             return
         results = batch.each(
             subjects,
             lambda found: publishing.push(found, destination, loaded.require),
             lambda found, error: publishing.Pushed(
-                target=found.target.name, image=f"{repository}:{found.target.name}", error=error
+                target=found.target.name, image=f"{repository}:{found.target.tag}", error=error
             ),
         )
     if json:

@@ -53,7 +53,7 @@ def verify(
 
     with engines.connect(engine) as available:
         if local:
-            verifier.check_local_python()
+            verifier.check_local_python(chosen[0] if chosen else None)
             subjects: list[images.Found | None] = [None]
         elif image:
             subjects = [images.by_reference(available, loaded, image, chosen)]
@@ -62,15 +62,16 @@ def verify(
         if is_dry(c):
             report_dry("verify", [found.reference if found else "this Python" for found in subjects], json)
             return
-        inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(model, cifar10)
 
         batch, reports, documents = Batch(), [], []
         for found in subjects:
+            held_to = found.target if found else next(iter(chosen), None)
+            inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10)
             console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else 'this Python'}", "bold")
             if found:
                 result = verifier.verify_image(found, inputs, where)
             else:
-                result = verifier.verify_local(chosen[0] if chosen else None, inputs, where)
+                result = verifier.verify_local(held_to, inputs, where)
             path = report.store(result)
             reports.append(result)
             documents.append(output.as_json(result, path, required))
@@ -90,12 +91,16 @@ def verify(
 def fetch(c: Context) -> None:
     """Download the model and CIFAR-10 ahead of time."""
     from gpubox.assets.cifar import cifar10
-    from gpubox.assets.model import model
+    from gpubox.assets.model import model, model_for_older_releases
 
     if is_dry(c):
         report_dry("fetch", ["the model", "CIFAR-10"])
         return
     batch = Batch()
-    getters = {"Model": model, "CIFAR-10": cifar10}
+    getters = {
+        "Model": model,
+        "Model for llama-cpp-python before 0.2.83": model_for_older_releases,
+        "CIFAR-10": cifar10,
+    }
     batch.each(getters, lambda name: console.result(f"{name}: {getters[name]()}"), lambda name, error: None)
     batch.finish()

@@ -33,19 +33,19 @@ class Seen:
 
 
 def look(backend: GpuBackend) -> Seen:
-    on_bus = host.pci_cards(backend.pci_vendor)
+    on_bus = host.pci_cards(backend.pci_vendors)
     try:
         return Seen(on_bus=on_bus, cards=backend.cards())
     except MissingError as error:
         return Seen(on_bus=on_bus, cards=[], driver_error=error.message)
 
 
-def plan(backend: GpuBackend, archs: Sequence[str] | None, seen: Seen) -> GpuPlan:
-    """`archs` is None where any of the vendor's cards will do."""
+def plan(backend: GpuBackend, archs: Sequence[str], seen: Seen) -> GpuPlan:
+    """`archs` is empty where any of the vendor's cards will do."""
     fitting = [
         card
         for card in seen.cards
-        if card.arch and (archs is None or any(backend.serves(arch, card.arch) for arch in archs))
+        if not archs or (card.arch and any(backend.serves(arch, card.arch) for arch in archs))
     ]
     if fitting:
         return GpuPlan(only=tuple(card.id for card in fitting) if len(fitting) < len(seen.cards) else ())
@@ -57,5 +57,5 @@ def plan(backend: GpuBackend, archs: Sequence[str] | None, seen: Seen) -> GpuPla
         return GpuPlan(fault=f"the driver does not give the architecture of {', '.join(unknown)}")
     if seen.cards:
         cards = ", ".join(f"{card.name} ({card.arch})" for card in seen.cards)
-        return GpuPlan(skip=f"this host has {cards}, and the image is for {', '.join(archs or ())}")
+        return GpuPlan(skip=f"this host has {cards}, and the image is for {', '.join(archs)}")
     return GpuPlan(skip=f"this host has no {backend.vendor} card")

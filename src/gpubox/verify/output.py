@@ -22,7 +22,7 @@ MEANINGS = {
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def show(report: Report, path: Path) -> None:
+def show(report: Report, path: Path | None) -> None:
     rows = [(check.id, Text(check.status, STYLES[check.status]), check.detail) for check in report.checks]
     console.table(["check", "status", "detail"], rows)
     meaning = MEANINGS[report.level].format(gpus=", ".join(report.gpus))
@@ -33,12 +33,14 @@ def show(report: Report, path: Path) -> None:
             skipped.setdefault(check.detail, []).append(check.id)
     for reason, ids in skipped.items():
         console.result(f"Skipped {', '.join(ids)}: {reason}", STYLES["skipped"])
-    console.result(f"Report: {path}")
+    if report.override:
+        console.result(report.override, STYLES["skipped"])
+    console.result(f"Report: {path}" if path else "This image is a rehearsal with stand-ins, so no report is stored.")
 
 
-def as_json(report: Report, path: Path, required: Level) -> dict[str, Any]:
+def as_json(report: Report, path: Path | None, required: Level) -> dict[str, Any]:
     shortfall = report.shortfall(required)
-    return {**report.model_dump(), "report": str(path), "passed": not shortfall, "error": shortfall}
+    return {**report.model_dump(), "report": path and str(path), "passed": not shortfall, "error": shortfall}
 
 
 def write_junit(reports: Sequence[Report], required: Level, path: Path) -> None:

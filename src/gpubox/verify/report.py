@@ -37,6 +37,10 @@ class Report(BaseModel):
     tried_gpu: bool
     # Why the level is not higher, where no check failed.
     limit: str | None
+    # The image was built from stand-ins.
+    rehearsal: bool = False
+    # The run was for a card that is made to pass for another.
+    override: str | None = None
     checks: list[Check]
 
     @property
@@ -88,7 +92,10 @@ def stored(target: str, image_id: str) -> Report | None:
     return next((report for report in reports if report.suites == suites_version()), None)
 
 
-def store(report: Report) -> Path:
+def store(report: Report) -> Path | None:
+    """A rehearsal is no evidence, and with no stored report it cannot be pushed."""
+    if report.rehearsal:
+        return None
     main, beside = _paths(report.target, report.image_id)
     earlier = _read(main)
     path = beside if earlier and earlier.level == "gpu" and not report.tried_gpu else main

@@ -5,17 +5,19 @@ import shutil
 import stat
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from gpubox import files, paths
+from gpubox import files, labels, llama, paths
 from gpubox.assets.cifar import cifar10
-from gpubox.assets.model import model
+from gpubox.assets.model import model, model_for_older_releases
 from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import FailedError, MissingError
 from gpubox.images import Found
+from gpubox.render import unofficial
 from gpubox.target import Target
 from gpubox.verify import gpu
 from gpubox.verify.gpu import GpuPlan
@@ -48,12 +50,23 @@ class Inputs:
     why_no_cifar10: str | None = None
 
 
-def gather_inputs(named_model: str | None, named_cifar10: str | None) -> Inputs:
-    model_path = model(named_model)
+@cache
+def _find_cifar10(named: str | None) -> Inputs:
+    """Once, however many images need it."""
     try:
-        return Inputs(model=model_path, cifar10=cifar10(named_cifar10))
+        return Inputs(cifar10=cifar10(named))
     except MissingError as error:
-        return Inputs(model=model_path, why_no_cifar10=f"{error.message} {error.remedy}")
+        return Inputs(why_no_cifar10=f"{error.message} {error.remedy}")
+
+
+def gather_inputs(target: Target | None, named_model: str | None, named_cifar10: str | None) -> Inputs:
+    older = target and not named_model and not llama.reads_test_model(target.llama_cpp)
+    path = model_for_older_releases() if older else model(named_model)
+    return replace(_find_cifar10(named_cifar10) if _has_torch(target) else Inputs(), model=path)
+
+
+def _has_torch(target: Target | None) -> bool:
+    return not target or bool(target.parts.torch)
 
 
 def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
@@ -63,14 +76,14 @@ def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
     with files.scratch() as scratch, ExitStack() as stack:
         sources = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
         inside = {name: f"{MOUNTS}/{name}" for name, source in sources.items() if source}
-        flags = [*ISOLATION]
+        flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
         for name, source in sources.items():
             flags += [f"--volume={_mountable(source, scratch / name)}:{inside[name]}:ro"] if source else []
 
         container = None
         if backend and plan and plan.runs:
             mask = [f"--env={backend.device_mask}={','.join(plan.only)}"] if plan.only else []
-            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.keeps_groups), *mask]
+            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.group_passing), *mask]
             try:
                 container = stack.enter_context(engine.container(image, gpu_flags, LIFETIME_SECONDS))
             except FailedError as error:
@@ -95,8 +108,9 @@ def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
     return _report(target, plan, checks, found)
 
 
-def check_local_python() -> None:
-    if missing := [name for name in ("torch", "torchvision", "llama_cpp") if not importlib.util.find_spec(name)]:
+def check_local_python(target: Target | None) -> None:
+    needed = ("torch", "torchvision", "llama_cpp") if _has_torch(target) else ("llama_cpp",)
+    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
         raise MissingError(
             f"--local runs in {sys.executable}, which has no {', '.join(missing)}.",
             "Install gpubox into the environment that has PyTorch and llama-cpp-python, and run it from there.",
@@ -121,8 +135,11 @@ def verify_local(target: Target | None, inputs: Inputs, device: Device) -> Repor
 def _gpu_plan(target: Target | None, device: Device) -> GpuPlan:
     if device == "cpu":
         return GpuPlan(skip="--device cpu was given")
-    backends = [GPU_BACKENDS[target.backend]] if target else GPU_BACKENDS.values()
-    plans = [gpu.plan(backend, target.archs if target else None, gpu.look(backend)) for backend in backends]
+    if target:
+        backends, archs = [GPU_BACKENDS[target.backend]], (target.alias.card,) if target.alias else target.archs
+    else:
+        backends, archs = [backend for backend in GPU_BACKENDS.values() if backend.torch_version_key], ()
+    plans = [gpu.plan(backend, archs, gpu.look(backend)) for backend in backends]
     best = min(plans, key=lambda plan: (not plan.runs, not plan.fault))
     return GpuPlan() if device == "gpu" and not best.runs else best
 
@@ -140,6 +157,8 @@ def _report(target: Target | None, plan: GpuPlan | None, checks: list[Check], fo
         gpus=list(dict.fromkeys(name for check in checks for name in check.gpus)),
         tried_gpu=bool(plan and plan.runs),
         limit=limits.get(level),
+        rehearsal=bool(found and labels.REHEARSAL in found.image.labels),
+        override=unofficial(target) if target else None,
         checks=checks,
     )
 

@@ -3,6 +3,7 @@
 import importlib
 import json
 import platform
+import re
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ def torch(module):
     flags = getattr(module._C, "_cuda_getArchFlags", str)() or ""
     return {
         "toolkits": {"cuda": module.version.cuda, "hip": module.version.hip},
-        "archs": flags.replace("sm_", "sm").split(),
+        "archs": flags.replace("sm_", "sm").replace(";", " ").split(),
         "sum": float((module.ones(64, 64) @ module.ones(64, 64)).sum()),
     }
 
@@ -26,7 +27,7 @@ def torchvision(module):
 
 def llama_cpp(module):
     module.llama_backend_init()
-    return {"libraries": sorted(path.name for path in (Path(module.__file__).parent / "lib").iterdir())}
+    return {"folder": str(Path(module.__file__).parent)}
 
 
 found = {"python": platform.python_version()}
@@ -36,4 +37,5 @@ for name in sys.argv[1:]:
         found[name] = {"version": module.__version__, **globals()[name](module)}
     except Exception as error:
         found[name] = {"error": f"{type(error).__name__}: {error}"}
+found["loaded"] = sorted(set(re.findall(r"/\S+\.so\S*", Path("/proc/self/maps").read_text())))
 print(json.dumps(found))

@@ -32,5 +32,5 @@ def problems(library, in_torch):
 
 
 of_torch = libraries("torch", "*.so", "lib/*.so*") + libraries("torchvision", "*.so")
-of_llama = libraries("llama_cpp", "lib/*.so*")
+of_llama = libraries("llama_cpp", "*.so", "lib/*.so*")
 print(json.dumps({path.name: problems(path, path in of_torch) for path in of_torch + of_llama}))

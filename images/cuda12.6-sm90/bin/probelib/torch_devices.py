@@ -13,6 +13,9 @@ from probelib import command
 NVIDIA_BF16_FROM = 8
 # Volta is the first that Triton compiles for.
 NVIDIA_TRITON_FROM = 7
+# Vega and older, RDNA1 and RDNA2. On ROCm, is_bf16_supported() is always true.
+AMD_WITHOUT_BF16 = re.compile(r"gfx(8..|90[0-69c]|10..)")
+AMD_WITHOUT_TRITON = re.compile(r"gfx(8..|90[0-69c])")
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,13 @@ def chosen(device: str) -> list[Device]:
 def _cuda_device(index: int) -> Device:
     card = torch.cuda.get_device_properties(index)
     nvidia = torch.version.hip is None
+    arch = f"sm{card.major}{card.minor}" if nvidia else card.gcnArchName.split(":")[0]
     return Device(
         id=f"cuda:{index}",
         name=card.name,
         gpu=True,
-        arch=f"sm{card.major}{card.minor}" if nvidia else card.gcnArchName.split(":")[0],
+        arch=arch,
         memory_bytes=card.total_memory,
-        native_bf16=card.major >= NVIDIA_BF16_FROM if nvidia else None,
-        can_compile=card.major >= NVIDIA_TRITON_FROM,
+        native_bf16=card.major >= NVIDIA_BF16_FROM if nvidia else not AMD_WITHOUT_BF16.fullmatch(arch),
+        can_compile=card.major >= NVIDIA_TRITON_FROM if nvidia else not AMD_WITHOUT_TRITON.fullmatch(arch),
     )

@@ -10,11 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from probelib import command
+from probelib import command, opencl
 
 DEFAULT_MODEL = "models/SmolLM2-135M-Instruct-Q8_0.gguf"
+# The same weights, for releases that predate the model's tokenizer.
+OLDER_MODEL, OLDER_BEFORE = "models/SmolLM2-135M-Instruct-Q8_0-refact.gguf", (0, 2, 83)
 # The names of GPU backends. Device types are of no use here: their numbers change between releases.
 GPU_BACKENDS = ("CUDA", "ROCm", "HIP", "Vulkan", "Metal", "MTL", "OpenCL", "SYCL")
+# Vulkan drivers that compute on the CPU. Once selected, they are GPUs to ggml.
+SOFTWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|basic render", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Device:
     name: str
     backend: str
     gpu: bool
+    # It runs a GPU backend's code on the CPU.
+    software: bool
     memory_bytes: int
 
 
@@ -32,10 +38,20 @@ class Model:
     offloaded: int
     layers: int
     # Empty on the CPU.
-    gpus: list[str]
+    devices: list[Device]
 
     def summary(self) -> dict[str, Any]:
-        return {"layers_offloaded": self.offloaded, "layers_total": self.layers, "gpus": self.gpus}
+        return {
+            "layers_offloaded": self.offloaded,
+            "layers_total": self.layers,
+            "gpus": [device.name for device in self.devices if device.gpu],
+            "software_devices": [device.name for device in self.devices if device.software],
+        }
+
+    @property
+    def place(self) -> str:
+        names = (device.name + (" (a software device, not a GPU)" * device.software) for device in self.devices)
+        return ", ".join(names) or "the CPU"
 
 
 def add_model_flag(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +59,10 @@ def add_model_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def fetched_model() -> Path | None:
-    path = command.cache_dir() / DEFAULT_MODEL
+    import llama_cpp
+
+    release = tuple(map(int, re.findall(r"\d+", llama_cpp.__version__)))
+    path = command.cache_dir() / (OLDER_MODEL if release < OLDER_BEFORE else DEFAULT_MODEL)
     return path if path.is_file() else None
 
 
@@ -53,16 +72,30 @@ def library_dir() -> Path:
     return Path(llama_cpp.__file__).parent / "lib"
 
 
-def devices() -> list[Device]:
-    """Through ctypes, as llama-cpp-python has no binding for the list. Empty before 0.3.2."""
+def devices(wanted: str) -> list[Device]:
+    """Those that llama.cpp will use, under this --device. Empty where the release cannot tell."""
     import llama_cpp
 
-    with contextlib.redirect_stderr(io.StringIO()):
-        llama_cpp.llama_backend_init()
     # Symbols are also found in the libraries that libllama depends on.
     library = llama_cpp.llama_cpp._lib
-    if not hasattr(library, "ggml_backend_dev_count"):
-        return []
+    if hasattr(library, "CLBlastSgemm"):
+        return [_opencl_device(library, want_gpu=wanted in ("auto", "gpu"))]
+    with contextlib.redirect_stderr(io.StringIO()):
+        llama_cpp.llama_backend_init()
+    return _registered(library) if hasattr(library, "ggml_backend_dev_count") else []
+
+
+def _opencl_device(library: Any, want_gpu: bool) -> Device:
+    found = opencl.select(opencl.devices(library), want_gpu)
+    if not found:
+        raise command.ProbeError(
+            "OpenCL lists no device. Check GGML_OPENCL_PLATFORM, GGML_OPENCL_DEVICE and the driver."
+        )
+    return Device("OpenCL", found.device[1], "OpenCL", found.gpu, not found.gpu, found.memory_bytes)
+
+
+def _registered(library: Any) -> list[Device]:
+    """Through ctypes, as llama-cpp-python has no binding for the list."""
 
     def call(name: str, result: Any, *arguments: Any) -> Any:
         function = library[f"ggml_backend_{name}"]
@@ -76,27 +109,33 @@ def devices() -> list[Device]:
         backend = call("reg_name", ctypes.c_char_p, registry).decode()
         free, total = ctypes.c_size_t(), ctypes.c_size_t()
         call("dev_memory", None, device, ctypes.byref(free), ctypes.byref(total))
+        name = call("dev_description", ctypes.c_char_p, device).decode().strip()
+        software = backend in GPU_BACKENDS and bool(SOFTWARE.search(name))
         found.append(
             Device(
                 id=call("dev_name", ctypes.c_char_p, device).decode(),
-                name=call("dev_description", ctypes.c_char_p, device).decode().strip(),
+                name=name,
                 backend=backend,
-                gpu=backend in GPU_BACKENDS,
+                gpu=backend in GPU_BACKENDS and not software,
+                software=software,
                 memory_bytes=total.value,
             )
         )
     return found
 
 
-def chosen_gpus(device: str) -> list[str]:
-    """The names of the GPUs that --device means here."""
+def chosen(wanted: str, listed: list[Device]) -> list[Device]:
+    """The devices that get the layers, under this --device."""
     import llama_cpp
 
-    listed = devices()
-    names = [found.name for found in listed if found.gpu]
+    if wanted == "software":
+        if software := [device for device in listed if device.software]:
+            return software
+        raise command.Missing("There is no software device. Only the vulkan and opencl images have one.")
+    gpus = [device for device in listed if device.gpu]
     if not listed and llama_cpp.llama_supports_gpu_offload():
-        names = ["a GPU that this release cannot name"]
-    return names if command.use_gpu(device, bool(names), f"llama-cpp-python {llama_cpp.__version__}") else []
+        gpus = [Device("GPU", "a GPU that this release cannot name", "unknown", True, False, 0)]
+    return gpus if command.use_gpu(wanted, bool(gpus), f"llama-cpp-python {llama_cpp.__version__}") else []
 
 
 def offloaded_layers(log: str) -> int:
@@ -106,7 +145,7 @@ def offloaded_layers(log: str) -> int:
     return int(count[1]) if count and on_gpu else 0
 
 
-def load(path: Path, gpus: list[str], context: int, layers: int = -1) -> Model:
+def load(path: Path, onto: list[Device], context: int, layers: int = -1) -> Model:
     import llama_cpp
 
     if not path.is_file():
@@ -114,7 +153,7 @@ def load(path: Path, gpus: list[str], context: int, layers: int = -1) -> Model:
     log = io.StringIO()
     try:
         with contextlib.redirect_stderr(log):
-            llama = llama_cpp.Llama(str(path), n_gpu_layers=layers if gpus else 0, n_ctx=context, seed=0, verbose=True)
+            llama = llama_cpp.Llama(str(path), n_gpu_layers=layers if onto else 0, n_ctx=context, seed=0, verbose=True)
     except ValueError as error:
         raise command.ProbeError(_load_failure(path, log.getvalue()) or str(error)) from None
     llama.verbose = False
@@ -122,9 +161,9 @@ def load(path: Path, gpus: list[str], context: int, layers: int = -1) -> Model:
 
     # The output layer counts as one.
     total = int(llama.metadata[f"{llama.metadata['general.architecture']}.block_count"]) + 1
-    model = Model(llama, offloaded_layers(log.getvalue()), total, gpus)
-    if gpus and model.offloaded < (total if layers < 0 else min(layers, total)):
-        raise command.ProbeError(f"Only {model.offloaded} of {total} layers were offloaded to the GPU.")
+    model = Model(llama, offloaded_layers(log.getvalue()), total, onto)
+    if onto and model.offloaded < (total if layers < 0 else min(layers, total)):
+        raise command.ProbeError(f"Only {model.offloaded} of {total} layers were offloaded to {model.place}.")
     return model
 
 

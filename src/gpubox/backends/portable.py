@@ -1,0 +1,98 @@
+"""Any vendor's card: llama.cpp through Vulkan or OpenCL, with Debian's packages and no torch."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from gpubox import facts, host, llama
+from gpubox.backends.base import GpuBackend
+from gpubox.backends.cuda import Cuda
+from gpubox.errors import MissingError
+from gpubox.host import Card, GroupPassing
+from gpubox.target import DEBIAN_13, Parts, Stack
+
+
+def _nvidia_cards() -> list[Card]:
+    with suppress(MissingError):
+        return Cuda().cards()
+    return []
+
+
+class Portable(GpuBackend):
+    """The image has Mesa's drivers. NVIDIA's comes from the host, through its container toolkit."""
+
+    has_software_device = True
+    passing_remedy = f"Check that you are in the groups of /dev/dri. For an NVIDIA card: {Cuda.passing_remedy}"
+
+    def __init__(self, root: Path = Path("/")) -> None:
+        self._root = root
+
+    def stacks(self) -> list[str]:
+        return [self.name]
+
+    def settings(self, stack: Stack) -> set[str]:
+        return set()
+
+    def _render_nodes(self) -> list[Card]:
+        vendors = {
+            node.name: (node / "device" / "vendor").read_text().strip()
+            for node in sorted(self._root.glob("sys/class/drm/renderD*"))
+            if (node / "device" / "vendor").exists()
+        }
+        return [Card(id=name, name=name, arch=None) for name, vendor in vendors.items() if vendor in self.pci_vendors]
+
+    def cards(self) -> list[Card]:
+        return [*self._render_nodes(), *_nvidia_cards()]
+
+    def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
+        if not self._render_nodes():
+            return Cuda().run_flags(engine, groups)
+        nvidia = Cuda().run_flags(engine, "none") if _nvidia_cards() else []
+        return [*host.device_flags(["dev/dri"], groups, self._root), *nvidia]
+
+
+class Vulkan(Portable):
+    name = "vulkan"
+    vendor = "AMD, Intel or NVIDIA"
+    pci_vendors = (host.AMD, host.INTEL, host.NVIDIA)
+    # This leaves lavapipe, and has llama.cpp take it.
+    hiding_gpus = (("VK_LOADER_DRIVERS_SELECT", "lvp*"), ("GGML_VK_VISIBLE_DEVICES", "0"))
+
+    def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
+        return Parts(
+            runtime=llama.runtime_without_torch(python),
+            toolchain=llama.BUILD_TOOLS,
+            base=DEBIAN_13,
+            build_packages=("build-essential", "glslc", "libvulkan-dev", "spirv-headers"),
+            # NVIDIA's driver needs the last two.
+            packages=("libvulkan1", "mesa-vulkan-drivers", "libegl1", "libxext6"),
+            cmake_args=(llama.option(stack.llama_cpp, "VULKAN"),),
+            backend_marks=("libvulkan.so",),
+            env=(("NVIDIA_DRIVER_CAPABILITIES", "compute,graphics,utility"),),
+            install_gb=4,
+            compile_gb=5,
+        )
+
+
+class OpenCl(Portable):
+    name = "opencl"
+    vendor = "AMD or NVIDIA"
+    pci_vendors = (host.AMD, host.NVIDIA)
+    hiding_gpus = (("OCL_ICD_VENDORS", "pocl.icd"),)
+
+    def llama_releases(self, origin: str) -> facts.Releases:
+        return facts.Releases(newest=facts.llama_cpp().oldest)
+
+    def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
+        return Parts(
+            runtime=llama.runtime_without_torch(python),
+            toolchain=llama.BUILD_TOOLS,
+            build_packages=("build-essential", "libclblast-dev", "ocl-icd-opencl-dev"),
+            packages=("libclblast1", "mesa-opencl-icd", "pocl-opencl-icd"),
+            cmake_args=(llama.option(stack.llama_cpp, "CLBLAST"),),
+            backend_marks=("libclblast.so",),
+            # NVIDIA's container toolkit brings the library, and not the file that names it.
+            files=(("/etc/OpenCL/vendors/nvidia.icd", "libnvidia-opencl.so.1"),),
+            env=(("NVIDIA_DRIVER_CAPABILITIES", "compute,utility"),),
+            install_gb=4,
+            compile_gb=3,
+        )

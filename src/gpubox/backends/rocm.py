@@ -1,0 +1,202 @@
+"""AMD: llama.cpp compiled by HIP. `rocm*` stacks have AMD's compiler and torch; `hip*` have Debian's ROCm alone."""
+
+import re
+from pathlib import Path
+
+from gpubox import facts, host, llama
+from gpubox.backends.base import GpuBackend
+from gpubox.errors import MissingError
+from gpubox.host import Card, GroupPassing
+from gpubox.target import (
+    BASES,
+    PYTORCH_INDEX,
+    Alias,
+    Environment,
+    KernelData,
+    Parts,
+    Stack,
+    python_specs,
+    site_packages,
+)
+
+BUILDER = "docker.io/rocm/dev-ubuntu-22.04"
+BUILDER_COMPILER = "/opt/rocm/llvm/bin/clang"
+# Source: pytorch .ci/manywheel/build_rocm.sh.
+TORCH_KERNEL_DATA = (
+    "torch/lib/rocblas/library",
+    "torch/lib/hipblaslt/library",
+    "torch/lib/hipsparselt/library",
+    "torch/lib/aotriton.images",
+    "torch/share/miopen/db",
+)
+DEBIAN_KERNEL_DATA = ("usr/lib/x86_64-linux-gnu/rocblas/*/library",)
+KFD_NODES = "sys/class/kfd/kfd/topology/nodes"
+
+
+def _release(origin: str) -> facts.HipRelease:
+    amd = facts.amd()
+    return amd.hip[_version(origin)] if origin.startswith("hip") else amd.rocm[_version(origin)]
+
+
+def _version(origin: str) -> str:
+    return origin.removeprefix("rocm").removeprefix("hip")
+
+
+def override_version(gfx: str) -> str:
+    """gfx90a is 9.0.10: the last two digits are hexadecimal."""
+    return f"{gfx[3:-2]}.{int(gfx[-2], 16)}.{int(gfx[-1], 16)}"
+
+
+def _cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[str, ...]:
+    return (
+        llama.option(llama_cpp, "HIP" if llama.has_backend_files(llama_cpp) else "HIPBLAS"),
+        f"-DCMAKE_HIP_COMPILER={compiler}",
+        # Every release forwards this name, and only the later ones GPU_TARGETS.
+        f"-DAMDGPU_TARGETS={';'.join(archs)}",
+    )
+
+
+def _marks(archs: tuple[str, ...]) -> tuple[str, ...]:
+    """How an offload bundle names its entries."""
+    return tuple(f"amdgcn-amd-amdhsa--{arch}" for arch in archs)
+
+
+def _with_torch(
+    stack: Stack, release: facts.AmdRelease, torch: facts.TorchWheels, archs: tuple[str, ...], python: str
+) -> Parts:
+    runtime = Environment(
+        name=f"{stack.origin}-torch{torch.torch}-py{python}",
+        python=python,
+        conda=(*python_specs(python), *llama.RUNTIME_LIBRARIES),
+        pip=(
+            f"torch=={torch.torch}+{release.variant}",
+            f"torchvision=={torch.torchvision}+{release.variant}",
+            *(name + torch.numpy if name == "numpy" else name for name in llama.DEPENDENCIES),
+        ),
+        extra_index=f"{PYTORCH_INDEX}/{release.variant}",
+    )
+    return Parts(
+        torch=torch.torch,
+        torchvision=torch.torchvision,
+        toolkit=_version(stack.origin),
+        runtime=runtime,
+        toolchain=llama.BUILD_TOOLS,
+        builder_image=stack.builder_image or f"{BUILDER}:{release.builder}",
+        build_packages=("build-essential", "hipblas-dev", "rocblas-dev"),
+        cmake_args=_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs),
+        backend_marks=_marks(archs),
+        shared_runtime=stack.runtime,
+        kernel_data=KernelData(root=site_packages(python), folders=TORCH_KERNEL_DATA),
+        install_gb=35,
+        compile_gb=15,
+    )
+
+
+def _from_debian(stack: Stack, release: facts.DebianRelease, archs: tuple[str, ...], python: str) -> Parts:
+    return Parts(
+        toolkit=_version(stack.origin),
+        runtime=llama.runtime_without_torch(python),
+        toolchain=llama.BUILD_TOOLS,
+        base=BASES[release.suite],
+        build_packages=("build-essential", "hipcc", "libhipblas-dev", "librocblas-dev"),
+        packages=(release.hipblas, release.rocblas),
+        cmake_args=_cmake_args(stack.llama_cpp, release.compiler, archs),
+        backend_marks=_marks(archs),
+        kernel_data=KernelData(root="/", folders=DEBIAN_KERNEL_DATA, package=release.rocblas),
+        install_gb=10,
+        compile_gb=12,
+    )
+
+
+class Rocm(GpuBackend):
+    name = "rocm"
+    vendor = "AMD"
+    pci_vendors = (host.AMD,)
+    # Unlike HIP's mask, it also keeps the runtime from opening the other cards.
+    device_mask = "ROCR_VISIBLE_DEVICES"
+    hiding_gpus = (("HIP_VISIBLE_DEVICES", "-1"),)
+    torch_version_key = "hip"
+    runtime_library = "libamdhip64"
+    passing_remedy = "Check that /dev/kfd and /dev/dri exist, and that you are in their groups (render and video)."
+
+    def __init__(self, root: Path = Path("/")) -> None:
+        self._root = root
+
+    def stacks(self) -> list[str]:
+        return [*(f"rocm{name}" for name in facts.amd().rocm), *(f"hip{name}" for name in facts.amd().hip)]
+
+    def settings(self, stack: Stack) -> set[str]:
+        return {"torch", "index", "builder_image", "runtime"} if self.known_torch(stack) else set()
+
+    def llama_releases(self, origin: str) -> facts.Releases:
+        return _release(origin).llama_cpp
+
+    def known_torch(self, stack: Stack) -> list[facts.TorchWheels]:
+        release = _release(stack.origin)
+        versions = release.torch if isinstance(release, facts.AmdRelease) else {}
+        return [build for build in facts.torch().wheels if build.torch in versions]
+
+    def torch_builds(self, stack: Stack) -> list[facts.TorchWheels]:
+        return [build for build in self.known_torch(stack) if not stack.torch or build.is_release(stack.torch)][:1]
+
+    def parse_arch(self, text: str) -> str | None:
+        # torch lists its code with features, as in gfx90a:xnack-.
+        match = re.fullmatch(r"gfx_?([1-9][0-9]{1,2}[0-9a-f])(:(xnack|sramecc)[+-])*", text.lower())
+        return f"gfx{match[1]}" if match else None
+
+    def archs(self, stack: Stack) -> list[str]:
+        return [arch for arch in _release(stack.origin).gfx if not self._lacks(stack, arch)]
+
+    def _lacks(self, stack: Stack, arch: str) -> str | None:
+        release, version = _release(stack.origin), _version(stack.origin)
+        for build in self.torch_builds(stack):
+            if arch not in facts.amd().rocm[version].torch[build.torch]:
+                return f"torch {build.torch} for ROCm {version} has no code for {arch}"
+        if arch not in release.gfx:
+            return f"the rocBLAS of {stack.origin} has no kernels for {arch}"
+        oldest = facts.amd().llama_cpp_from.get(arch)
+        if oldest and not llama.at_least(stack.llama_cpp, oldest):
+            return f"{arch} needs llama-cpp-python {oldest} or later"
+        return None
+
+    def why_not(self, stack: Stack, arch: str) -> str | None:
+        if not self.parse_arch(arch):
+            return f"{arch} is not an AMD architecture"
+        reason, override = self._lacks(stack, arch), facts.amd().overrides.get(arch)
+        if reason and override and override.fault:
+            return f"{reason}, and running it as {override.runs_as} {override.fault}"
+        return reason
+
+    def runs_as(self, stack: Stack, card: str) -> tuple[str, Alias] | None:
+        override, own = facts.amd().overrides.get(card), self.archs(stack)
+        if not override or override.fault or card in own or override.runs_as not in own:
+            return None
+        env = (("HSA_OVERRIDE_GFX_VERSION", override_version(override.runs_as)),)
+        return override.runs_as, Alias(card=card, env=env)
+
+    def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
+        version = _version(stack.origin)
+        for build in self.torch_builds(stack):
+            return _with_torch(stack, facts.amd().rocm[version], build, archs, python)
+        return _from_debian(stack, facts.amd().hip[version], archs, python)
+
+    def cards(self) -> list[Card]:
+        """From the kernel's topology, in the order in which the runtime numbers them. It needs no ROCm."""
+        nodes = sorted((self._root / KFD_NODES).glob("[0-9]*"), key=lambda node: int(node.name))
+        if not nodes:
+            raise MissingError("the amdgpu driver offers no compute devices (there is no /sys/class/kfd)")
+        cards: list[Card] = []
+        for node in nodes:
+            try:
+                properties = (node / "properties").read_text()
+            except OSError as error:
+                raise MissingError(f"{node}/properties cannot be read: {error.strerror}") from None
+            # A CPU's node has no SIMD units. Old kernels do not give the version.
+            if re.search(r"^simd_count [1-9]", properties, re.MULTILINE):
+                found = re.search(r"^gfx_target_version (\d+)(\d\d)(\d\d)$", properties, re.MULTILINE)
+                arch = f"gfx{found[1]}{int(found[2]):x}{int(found[3]):x}" if found else None
+                cards.append(Card(id=str(len(cards)), name=f"AMD GPU {len(cards)}", arch=arch))
+        return cards
+
+    def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
+        return host.device_flags(["dev/kfd", "dev/dri"], groups, self._root)

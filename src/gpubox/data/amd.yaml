@@ -1,0 +1,91 @@
+# AMD's ROCm, oldest first.
+#   builder      the tag of rocm/dev-ubuntu-22.04; 24.04's glibc is newer than that of the images' base
+#   variant      the name of PyTorch's index, and the wheels' local version
+#   gfx          what the release's rocBLAS has kernels for
+#   torch        torch releases on that index, newest first, with the code in each wheel
+#   llama_cpp    the range of llama-cpp-python that compiles with it
+#
+# Sources: ROCm/ROCm-docker dev/Dockerfile-ubuntu-22.04; ROCm/rocBLAS CMakeLists.txt; ROCm/ROCm#4625 (no gfx900 or
+# gfx906 from 6.4 on); astral-sh/uv crates/uv-torch/src/backend.rs; llama.cpp ggml/src/ggml-hip/CMakeLists.txt.
+rocm:
+  "5.7":
+    builder: "5.7"
+    variant: rocm5.7
+    gfx: [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101, gfx1102]
+    torch: {"2.3.1": [gfx900, gfx906, gfx908, gfx90a, gfx1030, gfx1100]}
+    llama_cpp: {newest: "0.3.15"}
+  "6.0":
+    builder: "6.0.2"
+    variant: rocm6.0
+    gfx: &vega_to_rdna3 [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100, gfx1101, gfx1102]
+    torch: {"2.4.1": &to_gfx1100 [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100]}
+    llama_cpp: {newest: "0.3.15"}
+  "6.1":
+    builder: "6.1.2"
+    variant: rocm6.1
+    gfx: *vega_to_rdna3
+    torch:
+      "2.6.0": [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100, gfx1101]
+      "2.4.1": *to_gfx1100
+    llama_cpp: {newest: "0.3.36"}
+  "6.2":
+    builder: "6.2.4"
+    variant: rocm6.2.4
+    gfx: *vega_to_rdna3
+    torch:
+      "2.7.1": &vega_to_rdna4 [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100, gfx1101, gfx1102, gfx1200, gfx1201]
+    llama_cpp: {newest: "0.3.36"}
+  "6.3":
+    builder: "6.3.4"
+    variant: rocm6.3
+    gfx: *vega_to_rdna4
+    torch: {"2.9.1": *vega_to_rdna4, "2.8.0": *vega_to_rdna4, "2.7.1": *vega_to_rdna4}
+  "6.4":
+    builder: "6.4.4"
+    variant: rocm6.4
+    gfx: [gfx908, gfx90a, gfx942, gfx1030, gfx1100, gfx1101, gfx1102, gfx1200, gfx1201]
+    torch: {"2.9.1": *vega_to_rdna4, "2.8.0": *vega_to_rdna4}
+  "7.2":
+    builder: "7.2.1"
+    variant: rocm7.2
+    gfx: &rocm7 [gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1102, gfx1150, gfx1151, gfx1200, gfx1201]
+    torch: {"2.14.1": *rocm7}
+    llama_cpp: {oldest: "0.3.16"}
+
+# Debian's ROCm. Source: the packages, and their lists of files.
+hip:
+  "5.7":
+    suite: trixie
+    compiler: /usr/bin/clang++-17
+    hipblas: libhipblas0
+    rocblas: librocblas0
+    gfx: &debian [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101, gfx1102]
+    llama_cpp: {newest: "0.3.15"}
+  "6.4":
+    suite: forky
+    compiler: /usr/bin/clang++-21
+    hipblas: libhipblas2
+    rocblas: librocblas4
+    gfx: *debian
+
+# The first llama-cpp-python with llama.cpp's support for a card, by the dates of its commits.
+llama_cpp_from: {gfx1200: "0.3.9", gfx1201: "0.3.9", gfx950: "0.3.21"}
+
+# Cards that run another's code under HSA_OVERRIDE_GFX_VERSION, where a stack lacks their own. AMD supports none of it.
+# Sources: ollama docs/gpu.mdx; llama.cpp docs/build.md; ROCm/ROCm#2527 and #3015.
+overrides:
+  gfx90c: {runs_as: gfx900}
+  gfx1010: {runs_as: gfx1030, fault: "has been broken since ROCm 5.3"}
+  gfx1011: {runs_as: gfx1010}
+  gfx1012: {runs_as: gfx1010}
+  gfx1031: {runs_as: gfx1030}
+  gfx1032: {runs_as: gfx1030}
+  gfx1033: {runs_as: gfx1030}
+  gfx1034: {runs_as: gfx1030}
+  gfx1035: {runs_as: gfx1030}
+  gfx1036: {runs_as: gfx1030, fault: "is reported to crash"}
+  gfx1101: {runs_as: gfx1100}
+  gfx1102: {runs_as: gfx1100, fault: "is unreliable, as the card has fewer registers"}
+  gfx1103: {runs_as: gfx1100, fault: "is reported to hang"}
+  gfx1150: {runs_as: gfx1100, fault: "is unreliable"}
+  gfx1151: {runs_as: gfx1100, fault: "is not confirmed to work"}

@@ -1,0 +1,104 @@
+"""In the stand-in builder, write an index whose torch has the layout of the ROCm wheel, and none of torch's code.
+
+The libraries and the Tensile files are real, and Debian's. The other kernel data is empty files with real names.
+Usage: make_index.py FOLDER
+"""
+
+import hashlib
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from urllib.parse import quote
+
+ROCM = Path("/opt/rocm/lib")
+TENSILE_TARGETS = ("gfx906", "gfx1030", "gfx1100")
+# torch's packaging drops the version number from these.
+RENAMED = re.compile(r"lib(amd|hip|hsa|roc|gomp|numa|drm|elf)")
+FROM_THE_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
+OTHER_DATA = (
+    "lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat",
+    "lib/hipblaslt/library/TensileLibrary_lazy_gfx1100.dat",
+    "lib/hipblaslt/library/hipblasltExtOpLibrary.dat",
+    "lib/aotriton.images/amd-gfx110x/flash/attn_fwd/kernel.aks2",
+    "lib/aotriton.images/amd-gfx942/flash/attn_fwd/kernel.aks2",
+    "share/miopen/db/gfx1030_36.HIP.fdb.txt",
+    "share/miopen/db/gfx90a68.db",
+)
+TORCH_HIP = """
+int hipGetDeviceCount(int *), hipblasCreate(void *), omp_get_max_threads(void);
+void *used[] = {hipGetDeviceCount, hipblasCreate, omp_get_max_threads};
+"""
+TORCH_INIT = '''"""A stand-in. Like torch, it loads ROCm's libraries under the wheel's names."""
+import ctypes, os
+__version__ = "2.4.1+rocm6.0"
+ctypes.CDLL(os.path.join(os.path.dirname(__file__), "lib", "libtorch_hip.so"))
+'''
+
+
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def in_wheel(soname):
+    return soname.split(".so")[0] + ".so" if RENAMED.match(soname) else soname
+
+
+def bundle_libraries(lib):
+    own = lib / "libtorch_hip.so"
+    links = (f"-L{ROCM}", "-lamdhip64", "-lhipblas", "-lgomp")
+    output("gcc", "-shared", "-fPIC", "-xc", "-", "-o", own, *links, input=TORCH_HIP)
+    for soname, path in re.findall(r"(\S+) => (/\S+)", output("ldd", own)):
+        if not FROM_THE_SYSTEM.match(soname):
+            shutil.copyfile(path, lib / in_wheel(soname))
+    for library in lib.iterdir():
+        needed = filter(RENAMED.match, output("patchelf", "--print-needed", library).split())
+        if renames := [word for name in needed for word in ("--replace-needed", name, in_wheel(name))]:
+            output("patchelf", *renames, library)
+        output("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", library)
+
+
+def add_kernel_data(torch):
+    (torch / "lib/rocblas/library").mkdir(parents=True)
+    for file in (ROCM / "rocblas/library").iterdir():
+        if "gfx" not in file.name or any(gfx in file.name for gfx in TENSILE_TARGETS):
+            (torch / "lib/rocblas/library" / file.name).symlink_to(file)
+    for name in OTHER_DATA:
+        (torch / name).parent.mkdir(parents=True, exist_ok=True)
+        (torch / name).touch()
+
+
+def publish(index, name, version, package, requires=(), with_hash=True):
+    stem, tag = f"{name.replace('-', '_')}-{version}", "cp312-cp312-linux_x86_64"
+    (index / name).mkdir()
+    path = index / name / f"{stem}-{tag}.whl"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: A stand-in for a rehearsal\n"
+    with zipfile.ZipFile(path, "w", strict_timestamps=False) as wheel:
+        for file in filter(Path.is_file, sorted(package.rglob("*"))):
+            wheel.write(file, file.relative_to(package.parent))
+        wheel.writestr(f"{stem}.dist-info/METADATA", metadata + "".join(f"Requires-Dist: {r}\n" for r in requires))
+        wheel.writestr(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
+    with path.open("rb") as file:
+        fragment = f"#sha256={hashlib.file_digest(file, 'sha256').hexdigest()}" * with_hash
+    (index / name / "index.html").write_text(f'<a href="{quote(path.name)}{fragment}">{path.name}</a>\n')
+
+
+def main(index, work):
+    for package, code in {"torch": TORCH_INIT, "torchvision": "", "triton": ""}.items():
+        (work / package).mkdir()
+        (work / package / "__init__.py").write_text(code)
+    (work / "torch/lib").mkdir()
+    bundle_libraries(work / "torch/lib")
+    add_kernel_data(work / "torch")
+    publish(index, "torch", "2.4.1+rocm6.0", work / "torch", ["filelock", "pytorch-triton-rocm==3.0.0"])
+    publish(index, "torchvision", "0.19.1+rocm6.0", work / "torchvision", ["numpy", "torch==2.4.1"])
+    # Parts of PyTorch's index give no hashes.
+    publish(index, "pytorch-triton-rocm", "3.0.0", work / "triton", with_hash=False)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    main(Path(sys.argv[1]), Path(scratch))

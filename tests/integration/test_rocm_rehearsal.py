@@ -1,0 +1,155 @@
+"""A rehearsal: the Dockerfile of rocm6.0-gfx1100, run against the stand-ins in rehearsal/.
+
+It proves gpubox's own steps. It proves nothing about AMD's image or PyTorch's wheels.
+"""
+
+import json
+import re
+import tempfile
+from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from gpubox import engines, files
+from gpubox.build.base_image import ensure_base
+from gpubox.build.log import build_log
+from gpubox.engines import BuildRequest
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
+from gpubox.network import host_network
+from gpubox.render import render
+from gpubox.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
+from support import ROOT, details, serving
+
+pytestmark = pytest.mark.long
+TARGET = "rocm6.0-gfx1100"
+STAND_INS = Path(__file__).with_name("rehearsal")
+BASE, BUILDER, HIP = (f"{REHEARSAL_REPOSITORY}:stand-in-{name}" for name in ("base", "builder", "hip"))
+TORCH = f"{site_packages('3.12')}/torch"
+
+
+def plain_build(tree, tag, args, stage=None):
+    """Whether the engine built a context as it is, and its output."""
+    lines = []
+    with engines.connect("podman") as available, host_network() as net, files.scratch() as scratch:
+        files.write_tree(scratch / "context", tree)
+        request = BuildRequest(
+            context=scratch / "context", tag=tag, stage=stage, args=args, labels={}, secrets=net.secrets
+        )
+        return available.first().build(request, lines.append), "\n".join(lines)
+
+
+def must_build(*arguments):
+    built, output = plain_build(*arguments)
+    assert built, output[-6000:]
+
+
+def rendered(name, locks=None):
+    matrix = load(ROOT / "matrix.yaml")
+    return render(select(matrix, [name])[0], locks or matrix.locks).files
+
+
+@pytest.fixture(scope="module")
+def rehearsal(podman):
+    with ExitStack() as stack:
+        # The wheel takes 3 GB, which may not fit in /tmp.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpubox-test-", dir="/var/tmp")))
+        stack.enter_context(pytest.MonkeyPatch.context()).setenv("XDG_STATE_HOME", str(folder / "state"))
+        with engines.connect("podman") as available, host_network() as net, build_log("rehearsal") as log:
+            debian = ensure_base(available.first(), DEBIAN_13, net, log)
+        must_build(rendered("hip5.7-gfx1100"), HIP, {"BASE_IMAGE": debian}, "builder")
+        for tag, stage in ((BASE, "base"), (BUILDER, "builder")):
+            must_build(files.read_tree(STAND_INS), tag, {"DEBIAN_13": debian, "DEBIAN_HIP": HIP}, stage)
+
+        (folder / "index").mkdir()
+        mounts = [f"--volume={folder}/index:/index", f"--volume={STAND_INS}:/stand-ins:ro"]
+        flags = ["--rm", "--network=none", "--security-opt=label=disable", *mounts]
+        podman.cli("run", *flags, BUILDER, "python3", "/stand-ins/make_index.py", "/index")
+        index = stack.enter_context(serving(partial(SimpleHTTPRequestHandler, directory=folder / "index")))
+
+        settings = {"base_image": BASE, "builder_image": BUILDER, "index": index}
+        stacks = {"rocm6.0": settings, "system": {"from": "rocm6.0", "runtime": "system", **settings}}
+        matrix = folder / "matrix.yaml"
+        matrix.write_text(json.dumps({"version": 1, "stacks": stacks}))
+        [built] = podman.gpubox_json("build", "--target", TARGET, "--matrix", matrix)
+        yield SimpleNamespace(
+            matrix=matrix,
+            built=built,
+            # The default matrix's context, with the lock that the build has made.
+            context=rendered(TARGET, load(matrix).locks),
+            args={"BASE_IMAGE": BASE, "BUILDER_IMAGE": BUILDER, "TORCH_INDEX": index},
+        )
+
+
+def inside(podman, image, script):
+    return podman.cli("run", "--rm", "--network=none", image, "sh", "-c", script).stdout
+
+
+def kernel_data(podman, image):
+    return set(inside(podman, image, f"cd {TORCH} && find . -type f -path '*gfx*'").split())
+
+
+def test_it_is_labelled_and_earns_no_release_tag(podman, rehearsal):
+    assert (rehearsal.built["image"], rehearsal.built["rehearsal"]) == (f"{REHEARSAL_REPOSITORY}:{TARGET}", True)
+    assert podman.image_id(f"localhost/gpubox:{TARGET}") != rehearsal.built["image_id"]
+
+
+def test_the_lock_stays_beside_the_matrix_and_names_no_mirror(podman, rehearsal):
+    [lock] = (rehearsal.matrix.parent / "recipes" / "locks").iterdir()
+    assert re.search(r"torch==2\.4\.1\+rocm6\.0 --hash=sha256:", lock.read_text())
+    assert re.search(r"pytorch-triton-rocm==3\.0\.0 --hash=sha256:", lock.read_text())
+    history = podman.cli("history", "--no-trunc", rehearsal.built["image"]).stdout
+    assert "127.0.0.1" not in lock.read_text() + history
+
+
+def test_the_dockerfile_builds_unchanged_and_no_layer_has_another_targets_data(podman, rehearsal):
+    image = f"{REHEARSAL_REPOSITORY}:unchanged"
+    must_build(rehearsal.context, image, rehearsal.args)
+    [found] = json.loads(podman.cli("image", "inspect", image).stdout)
+    layers = [found["GraphDriver"]["Data"]["UpperDir"], *found["GraphDriver"]["Data"]["LowerDir"].split(":")]
+    by_layer = [[str(path) for path in Path(layer + TORCH).rglob("*gfx*")] for layer in layers]
+    [named] = filter(None, by_layer)
+    assert {gfx for path in named for gfx in re.findall(r"gfx\w{3,4}(?=[._-]|$)", path)} == {"gfx1100", "gfx110x"}
+
+    kept = kernel_data(podman, image)
+    assert "./lib/rocblas/library/Kernels.so-000-gfx1100.hsaco" in kept
+    assert "./lib/aotriton.images/amd-gfx110x/flash/attn_fwd/kernel.aks2" in kept
+    assert inside(podman, image, f"ls {TORCH}/lib/rocblas/library/TensileLibrary.dat")
+
+
+def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehearsal, tmp_path):
+    image = rehearsal.built["image"]
+    # The stand-in torch cannot compute, so its own checks fail.
+    [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, expect=1)
+    wanted = {"llama-backend", "kernel-data", "one-runtime", "libraries", "debug-llama", "chat-gguf", "pip"}
+    assert wanted <= details(report, "passed").keys(), details(report, "failed")
+    assert (report["rehearsal"], report["report"]) == (True, None)
+    assert not list(tmp_path.rglob("reports"))
+    assert "/torch/lib/libamdhip64.so.5" in inside(podman, image, "ldd /opt/gpubox/backends/libggml-hip.so")
+
+
+def test_a_flag_that_the_release_ignores_fails_the_build(rehearsal):
+    dockerfile = rehearsal.context["Dockerfile"].replace(b"-DGGML_HIP=ON", b"-DGGML_HIPBLAS=ON")
+    context = {**rehearsal.context, "Dockerfile": dockerfile}
+    built, output = plain_build(context, None, rehearsal.args, "llama-wheel")
+    assert not built
+    assert "\nerror: the wheel has no backend for its target" in output
+
+
+def test_pruning_away_its_own_target_fails_the_build(rehearsal):
+    script = rehearsal.context["scripts/add_kernel_data.py"].replace(b"ours == theirs", b"ours == '9'")
+    built, output = plain_build({**rehearsal.context, "scripts/add_kernel_data.py": script}, None, rehearsal.args)
+    assert not built
+    assert "\nerror: rocBLAS has no kernel data for gfx1100" in output
+
+
+def test_the_system_runtime_takes_the_place_of_torchs(podman, rehearsal):
+    [built] = podman.gpubox_json("build", "--target", "system-gfx1100", "--matrix", rehearsal.matrix)
+    builders = inside(podman, BUILDER, "sha256sum < /opt/rocm/lib/libamdhip64.so")
+    own = f"sha256sum < {TORCH}/lib/libamdhip64.so"
+    assert inside(podman, built["image"], own) == builders != inside(podman, rehearsal.built["image"], own)
+    assert kernel_data(podman, built["image"]) == kernel_data(podman, rehearsal.built["image"])

@@ -1,0 +1,45 @@
+"""hip5.7, hip6.4, vulkan and opencl, really built. No GPU takes part."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import details
+
+pytestmark = pytest.mark.long
+
+
+def build_and_verify(podman, target):
+    [built] = podman.gpubox_json("build", "--target", target)
+    [report] = podman.gpubox_json("verify", "--target", target, "--device", "cpu")
+    assert report["level"] == "cpu"
+    assert report["gpus"] == []
+    assert "has no torch" in details(report, "skipped")["debug-pytorch"]
+    return built, details(report, "passed")
+
+
+@pytest.mark.parametrize("stack", ["hip5.7", "hip6.4"])
+def test_hip_holds_code_and_kernel_data_for_its_target_alone(podman, stack):
+    built, passed = build_and_verify(podman, f"{stack}-gfx1100")
+    assert {"llama-backend", "kernel-data", "libraries", "no-cpu-fallback", "chat-gguf"} <= passed.keys()
+    [found] = podman.cli("image", "inspect", "--format={{.GraphDriver.Data.LowerDir}}", built["image"]).stdout.split()
+    in_layers = [
+        path.name for layer in found.split(":") for path in Path(layer).glob("usr/lib/*/rocblas/*/library/*gfx*")
+    ]
+    assert {re.search(r"gfx[0-9a-f]+", name)[0] for name in in_layers} == {"gfx1100"}
+
+
+def test_kernel_data_of_another_target_fails_verify(podman):
+    [built] = podman.gpubox_json("build", "--target", "hip5.7-gfx1100")
+    held_to = ["--image", built["image"], "--target", "hip5.7-gfx1030", "--contents-only"]
+    [report] = podman.gpubox_json("verify", *held_to, expect=1)
+    assert details(report, "failed").keys() == {"llama-backend", "kernel-data"}
+
+
+@pytest.mark.parametrize(("target", "device"), [("vulkan", "llvmpipe"), ("opencl", "pthread")])
+def test_the_chat_is_offloaded_to_a_software_device_which_is_no_gpu(podman, target, device):
+    built, passed = build_and_verify(podman, target)
+    assert re.search(rf"all 31 layers on {device}.*a software device.*Paris", passed["software-chat-gguf"])
+    probe = podman.cli("run", "--rm", "--network=none", built["image"], "debug-pytorch", check=False)
+    assert (probe.returncode, "has no PyTorch" in probe.stderr) == (3, True)
