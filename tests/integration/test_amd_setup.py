@@ -7,7 +7,8 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from gpubox import labels
+from gpubox import engines, labels
+from gpubox.build.builder import move_aliases
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.render import render
@@ -80,6 +81,17 @@ def test_an_alias_is_a_second_tag_and_its_boxes_get_the_override(podman, stand_i
     for box in (by_task, by_script):
         shown = run("toolbox", "run", "--container", box, "printenv", "HSA_OVERRIDE_GFX_VERSION", env=toolbox_env)
         assert shown.stdout.strip() == "10.3.0"
+
+
+def test_an_alias_follows_a_rebuild_and_a_users_own_tag_does_not(podman, stand_in, derive, cleanup):
+    own, alias, backup = (f"localhost/gpubox:own-{end}" for end in ("gfx1030", "gfx1032", "gfx1030-backup"))
+    cleanup.callback(podman.cli, "rmi", "--no-prune", backup)
+    podman.cli("tag", own, alias, backup)
+    rebuilt = derive("LABEL rebuilt=true")
+    with engines.connect("podman") as available:
+        engine = available.first()
+        move_aliases(engine, select(load(stand_in), ["own-gfx1030"])[0], engine.image(own), engine.image(rebuilt))
+    assert podman.image_id(alias) == podman.image_id(rebuilt) != podman.image_id(backup)
 
 
 def test_the_cpu_image_held_to_an_amd_target_fails_each_amd_check(podman, cpu_image):

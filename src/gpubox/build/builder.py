@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpubox import console, files, labels, locks, network, paths, solve
+from gpubox.backends import parse_arch
 from gpubox.build import sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
@@ -13,7 +14,7 @@ from gpubox.errors import MissingError
 from gpubox.locks import Locks
 from gpubox.network import Network
 from gpubox.render import render, unofficial
-from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target
+from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target, target_name
 
 # What the layers above torch's take.
 UPPER_LAYERS_GB = 2
@@ -40,7 +41,7 @@ def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
             reference = _build(engine, target, known_locks, net, log)
         image, replaced = engine.image(reference), image
         if image and replaced and labels.REHEARSAL not in image.labels:
-            _move_aliases(engine, replaced, image)
+            move_aliases(engine, target, replaced, image)
     if image is None:
         raise MissingError(
             f"The build ended well, but {engine.name} has no image {reference}.",
@@ -94,9 +95,11 @@ def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log
     return tag
 
 
-def _move_aliases(engine: Engine, old: Image, new: Image) -> None:
+def move_aliases(engine: Engine, target: Target, old: Image, new: Image) -> None:
+    """Other tags of the old image are the user's, and stay."""
     for tag in old.tags:
-        if tag.startswith(f"{REPOSITORY}:"):
+        cards = filter(None, map(parse_arch, tag.split("-")))
+        if any(tag == f"{REPOSITORY}:{target_name(target.stack, card, target.python)}" for card in cards):
             engine.tag(new, tag)
 
 
