@@ -3,7 +3,7 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, manage, matrix, push, verify
+from gpubox.tasks import build, inspect, manage, matrix, push, verify
 
 namespace = Collection(
     matrix.targets,
@@ -11,6 +11,7 @@ namespace = Collection(
     build.build,
     verify.verify,
     verify.fetch,
+    inspect.inspect,
     push.push,
     manage.toolbox,
     manage.clean,

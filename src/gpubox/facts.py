@@ -39,6 +39,9 @@ class Toolkit(BaseModel):
 class CudaFacts(BaseModel):
     toolkits: dict[str, Toolkit]
     exact_only: list[int]
+    embedded: list[int]
+    oldest_drivers: dict[int, int]
+    ptx_drivers: dict[str, int]
 
 
 class Releases(BaseModel):
@@ -77,6 +80,9 @@ class AmdFacts(BaseModel):
     hip: dict[str, DebianRelease]
     llama_cpp_from: dict[str, str]
     overrides: dict[str, Override]
+    generic: dict[str, list[str]]
+    elf_machines: dict[int, str]
+    hipblaslt_cards: list[str]
 
 
 class LlamaFacts(BaseModel):

@@ -76,7 +76,7 @@ def render(target: Target, locks: Locks) -> Context:
         "rpath": _rpath(target),
         "kernels": parts.kernel_data,
         "system_runtime": parts.shared_runtime == "system",
-        "runtime_library": gpu and gpu.runtime_library,
+        "runtime_library": gpu and next(iter(gpu.runtime_libraries), None),
         "repository": REPOSITORY,
         "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",

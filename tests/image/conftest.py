@@ -1,11 +1,13 @@
 """Each test is one check, whose id is the test's name. A failure's message is what the user reads."""
 
 import os
+import pickle
 
 import pytest
 from box import Box
 
 from gpubox.backends import GPU_BACKENDS
+from gpubox.inspection.programs import Survey
 from gpubox.verify.report import Check
 from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings
 
@@ -33,6 +35,16 @@ def gpu_backend():
 @pytest.fixture(scope="session")
 def box(tmp_path_factory):
     return Box(SETTINGS, tmp_path_factory.mktemp("empty"))
+
+
+@pytest.fixture(scope="session")
+def installed(box):
+    return box.script("installed.py", "torch", "torchvision", "llama_cpp")
+
+
+@pytest.fixture(scope="session")
+def survey():
+    return Survey(pickle.loads(SETTINGS.container.contents.read_bytes()))
 
 
 @pytest.fixture

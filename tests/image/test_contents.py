@@ -1,18 +1,11 @@
 """The image holds what its target says, and all of it loads."""
 
 import re
-from collections import Counter
 
 import pytest
 
-MODULES = ("torch", "torchvision", "llama_cpp")
 # The 64 x 64 matrix of ones, squared.
 SUM = 64**3
-
-
-@pytest.fixture(scope="module")
-def installed(box):
-    return box.script("installed.py", *MODULES)
 
 
 def module(installed, name, version=None):
@@ -45,10 +38,7 @@ def test_torch_build(installed, target, gpu_backend, saw):
         return ", ".join(f"{name.upper()} {version}" for name, version in toolkits.items()) or "the CPU only"
 
     assert built == wanted, f"torch is built for {describe(built)}, and the target needs {describe(wanted)}"
-    codes = list(filter(None, map(gpu_backend.parse_arch, torch["archs"]))) if gpu_backend else []
-    for arch in target.archs:
-        assert any(gpu_backend.code_runs_on(code, arch) for code in codes), f"torch has no code for {arch}"
-    saw(" ".join([f"for {describe(built)}", *codes]))
+    saw(f"for {describe(built)}")
 
 
 @pytest.mark.torch
@@ -60,37 +50,6 @@ def test_torchvision(installed, target, saw):
 
 def test_llama_version(installed, target, saw):
     saw(module(installed, "llama_cpp", target.llama_cpp)["version"])
-
-
-@pytest.mark.gpu_image
-def test_llama_backend(box, installed, target, saw):
-    folder, holders = module(installed, "llama_cpp")["folder"], []
-    for mark in target.parts.backend_marks:
-        found = box.run("grep", "--recursive", "--files-with-matches", "--include=*.so", "-F", mark, folder).out
-        assert found, f"llama-cpp-python is built without {target.backend}: none of its libraries names {mark}"
-        holders += [path.rpartition("/")[2] for path in found.split()]
-    saw(f"{', '.join(sorted(set(holders)))} with {', '.join(target.parts.backend_marks)}")
-
-
-@pytest.mark.gpu_image(where=lambda target, _: target.parts.kernel_data)
-def test_kernel_data(box, target, saw):
-    folder = target.parts.kernel_data.paths[0]
-    names = box.run("sh", "-c", f"find {folder} -type f -printf '%P\\n'").out.split()
-    counts = Counter(arch for name in names for arch in set(re.findall(r"gfx[0-9a-f]{3,}", name)))
-    missing, foreign = sorted(set(target.archs) - set(counts)), sorted(set(counts) - set(target.archs))
-    assert not missing, f"rocBLAS has no kernel data for {', '.join(missing)} in {folder}"
-    assert not foreign, f"rocBLAS has the kernel data of other targets too: {', '.join(foreign)}"
-    saw(", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others")
-
-
-@pytest.mark.torch
-@pytest.mark.gpu_image(where=lambda _, backend: backend.runtime_library)
-def test_one_runtime(box, gpu_backend, saw):
-    name = gpu_backend.runtime_library
-    for order in (("torch", "llama_cpp"), ("llama_cpp", "torch")):
-        copies = [path for path in box.script("installed.py", *order)["loaded"] if f"/{name}" in path]
-        assert len(copies) == 1, f"importing {' and then '.join(order)} loads {len(copies)} of {name}: {copies}"
-    saw(f"one {name} in either import order")
 
 
 def test_libraries(box, gpu_backend, saw):
@@ -125,6 +84,17 @@ def test_import_torch_first(installed, saw):
 def test_import_llama_first(box, saw):
     check_import_order(box.script("installed.py", "llama_cpp", "torch"))
     saw("llama_cpp, then torch")
+
+
+@pytest.mark.torch
+def test_compiler(box, saw):
+    """Triton, MIOpen and torch.compile build kernels on first use."""
+    assert box.run("sh", "-c", "command -v cc && command -v c++").code == 0, "there is no C and C++ compiler"
+    headers = box.output("python", "-c", "import sysconfig; print(sysconfig.get_path('include'))")
+    source = r"#include <limits>\n#include <type_traits>\n#include <Python.h>\n"
+    tried = box.run("sh", "-c", f"printf '{source}' | c++ -E -x c++ -I \"$0\" - > /dev/null", headers)
+    assert tried.code == 0, f"kernels cannot be compiled at run time: {tried.err.strip()[:200]}"
+    saw("a compiler, with the headers of C++ and Python")
 
 
 @pytest.mark.gpu_image

@@ -12,6 +12,7 @@ import pytest
 from gpubox.build.base_image import local_name
 from gpubox.target import DEBIAN_12
 from services import Engine, daemon, need
+from stand_ins import Parts
 from support import gpubox_json, run
 
 
@@ -121,3 +122,9 @@ def toolbox_env(short_dir):
     command = ["dbus-daemon", "--session", "--nofork", f"--address=unix:path={bus}"]
     with daemon(command, bus.with_suffix(".log"), bus.exists):
         yield {"SHELL": "/bin/bash", "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={bus}"}
+
+
+@pytest.fixture(scope="session")
+def parts(tmp_path_factory):
+    need("gcc")
+    return Parts(tmp_path_factory.mktemp("parts"))

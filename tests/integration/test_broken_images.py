@@ -41,15 +41,10 @@ def test_the_cpu_image_held_to_a_cuda_target(failures, cpu_image, matrix_file):
         "torch-build": "built for the CPU only, and the target needs CUDA 12.6",
         "torchvision": "the target has 0.22.1",
         "llama-version": "the target has 0.3.36",
-        "llama-backend": "none of its libraries names libcublas.so",
+        **dict.fromkeys(["torch-code", "llama-backend"], "is built for the CPU only"),
         "no-cpu-fallback": "fell back to the CPU",
     }
     assert_causes(failed, expected)
-
-
-def test_an_image_without_torchvision(failures, derive):
-    failed = failures(derive(f"RUN rm -r {SITE}/torchvision*"), "--contents-only")
-    assert_causes(failed, {"torchvision": "No module named 'torchvision'"})
 
 
 def test_an_image_that_lacks_a_library_and_is_no_toolbox(failures, derive):
@@ -96,6 +91,7 @@ def test_shuffled_labels_a_truncated_model_and_wrong_arithmetic(failures, derive
         "debug-pytorch": "matmul in fp16 on cpu: error 2.0e-02",
         "debug-llama": "truncated",
         "chat-gguf": "truncated",
+        "compiler": "there is no C and C++ compiler",
         "train-cifar10": "labels may not match",
     }
     assert_causes(failed, expected)
@@ -112,7 +108,10 @@ def test_a_model_that_talks_nonsense_and_no_way_to_cifar10(podman, derive, tmp_p
     env = {"GPUBOX_CIFAR10": "", "XDG_CACHE_HOME": str(tmp_path), "https_proxy": "http://127.0.0.1:9", "no_proxy": ""}
     image = derive("RUN rm /usr/bin/g++")
     [report] = podman.gpubox_json("verify", "--image", image, "--model", scrambled, env=env, expect=1)
-    assert_causes(details(report, "failed"), {"chat-gguf": "a wrong answer", "debug-pytorch": "compile in fp32"})
+    assert_causes(
+        details(report, "failed"),
+        {"chat-gguf": "a wrong answer", "debug-pytorch": "compile in fp32", "compiler": "no C"},
+    )
     assert "cannot be downloaded" in details(report, "skipped")["train-cifar10"]
     assert "not CIFAR-10" in details(report, "passed")["train-generated"]
 

@@ -10,7 +10,7 @@ from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import level_of
-from gpubox.verify.suites import Container, Settings, run_suites
+from gpubox.verify.suites import Container, Settings, run_suites, save_contents
 from gpubox.verify.verifier import ISOLATION
 from support import ROOT, details
 
@@ -27,7 +27,13 @@ def judge(derive, tmp_path):
             engine, image = available.find(name, "")
             with engine.container(image, flags, 600) as container:
                 settings = Settings(
-                    container=Container(engine="podman", name=container, labels=image.labels, entrypoint=[]),
+                    container=Container(
+                        engine="podman",
+                        name=container,
+                        labels=image.labels,
+                        entrypoint=[],
+                        contents=save_contents(engine, image, tmp_path),
+                    ),
                     target=select(load(), ["cpu"])[0],
                     gpu=GpuPlan(),
                     workloads=True,

@@ -105,8 +105,16 @@ class GpuBackend(Backend):
     # Regular expressions for the libraries, and their symbols, that the host's driver brings.
     driver_libraries: str | None = None
     driver_symbols: str | None = None
-    # A library of which a process may load only one copy.
-    runtime_library: str | None = None
+    # The libraries of which a process may have only one copy, the runtime's own first.
+    runtime_libraries: tuple[str, ...] = ()
+    # A regular expression for the vendor's libraries whose kernels torch and llama.cpp cannot do without.
+    kernel_libraries = "$^"
+    # More of those, each after the name of the library that opens it at run time.
+    opened_libraries: Pairs = ()
+    # The starts of the names of libraries that keep most of their kernels in a format of their own.
+    opaque_libraries: tuple[str, ...] = ()
+    # A regular expression for the NAME=VALUE settings that depend on the host's cards.
+    host_variables: str | None = None
     distrobox_settings: tuple[str, ...] = ()
     # What to try when the engine refuses the run flags.
     passing_remedy: str
@@ -115,9 +123,31 @@ class GpuBackend(Backend):
         """The canonical name, or None if `text` does not look like one of this vendor's."""
         return None
 
+    def parse_card(self, text: str) -> str | None:
+        """The same, with any settings of the card that decide which code it takes."""
+        return self.parse_arch(text)
+
+    def known_cards(self) -> list[str]:
+        return []
+
+    @abstractmethod
+    def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:
+        """Whether a library with code for those architectures, which links to those others, runs on this backend."""
+
     def code_runs_on(self, code: str, card: str) -> bool:
-        """Whether machine code for one architecture runs on a card of another."""
+        """Whether machine code for one architecture, which may be any vendor's, runs on a card of another."""
         return code == card
+
+    def ptx_runs_on(self, ptx: str, card: str) -> bool:
+        return False
+
+    def driver_for_ptx(self, version: tuple[int, int]) -> int:
+        """The oldest driver that compiles that version of the language."""
+        return 0
+
+    def oldest_driver(self, needs: Sequence[str]) -> int:
+        """For a library that links to those others."""
+        return 0
 
     def serves(self, built_for: str, card: str) -> bool:
         """The same for a whole image, which can be stricter."""

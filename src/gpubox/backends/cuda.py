@@ -3,6 +3,7 @@
 import csv
 import re
 import subprocess
+from collections.abc import Sequence
 
 from gpubox import facts, host, llama
 from gpubox.backends.base import GpuBackend
@@ -14,7 +15,7 @@ NVIDIA_SMI_SECONDS = 15
 
 
 def _number(arch: str) -> int:
-    return int(arch.removeprefix("sm"))
+    return int(arch.removeprefix("sm").rstrip("af"))
 
 
 def _version(stack: Stack) -> str:
@@ -55,8 +56,13 @@ class Cuda(GpuBackend):
     device_mask = "CUDA_VISIBLE_DEVICES"
     hiding_gpus = ((device_mask, "-1"),)
     torch_version_key = "cuda"
-    driver_libraries = r"libcuda\.so|libnvidia-"
+    driver_libraries = r"libcuda\.so|libnvidia-(?!container)"
     driver_symbols = r"cu[A-Z]"
+    runtime_libraries = ("libcudart", "libcublas", "libcublasLt", "libcudnn", "libcusparse", "libnvJitLink")
+    kernel_libraries = r"libcublas(Lt)?\.so|libcudnn\.so"
+    opened_libraries = (("libcudnn.so", r"libcudnn_ops(_infer)?\.so"),)
+    opaque_libraries = ("libcufft",)
+    host_variables = r"CUDA_VISIBLE_DEVICES=|NVIDIA_VISIBLE_DEVICES=(?!all$|void$)"
     distrobox_settings = ("nvidia=true",)
     passing_remedy = "Install the NVIDIA Container Toolkit; for Podman, also run `nvidia-ctk cdi generate`."
 
@@ -133,8 +139,36 @@ class Cuda(GpuBackend):
         )
 
     def code_runs_on(self, code: str, card: str) -> bool:
-        """On the same major architecture, from its own minor upwards."""
-        return _number(code) // 10 == _number(card) // 10 and _number(code) <= _number(card)
+        """On the same major architecture, from its own minor upwards. sm90a runs on sm90 alone."""
+        if not code.startswith("sm"):
+            return False
+        ours, theirs = _number(code), _number(card)
+        if code.endswith("a") or {ours, theirs} & set(facts.cuda().embedded):
+            return ours == theirs
+        return ours // 10 == theirs // 10 and ours <= theirs
+
+    def ptx_runs_on(self, ptx: str, card: str) -> bool:
+        """On every later card, unless it is for one architecture (a) or one family (f)."""
+        return self.code_runs_on(ptx, card) if ptx.endswith(("a", "f")) else _number(ptx) <= _number(card)
+
+    def driver_for_ptx(self, version: tuple[int, int]) -> int:
+        drivers = {tuple(map(int, name.split("."))): driver for name, driver in facts.cuda().ptx_drivers.items()}
+        # A version that is not listed yet needs a later driver than all that are.
+        return min((d for known, d in drivers.items() if known >= version), default=max(drivers.values()) + 1)
+
+    def oldest_driver(self, needs: Sequence[str]) -> int:
+        majors = re.findall(r"\blib(?:cudart|cublas)\.so\.(\d\d)", " ".join(needs))
+        return max((facts.cuda().oldest_drivers.get(int(major), 0) for major in majors), default=0)
+
+    def parse_card(self, text: str) -> str | None:
+        """sm90a names code, whose card is sm90."""
+        return self.parse_arch(re.sub(r"(?<=\d)[af]$", "", text.lower()))
+
+    def known_cards(self) -> list[str]:
+        return [f"sm{number}" for number in sorted({n for kit in facts.cuda().toolkits.values() for n in kit.sm})]
+
+    def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:
+        return any(arch.startswith("sm") for arch in archs)
 
     def serves(self, built_for: str, card: str) -> bool:
         if _number(built_for) in facts.cuda().exact_only:

@@ -1,5 +1,6 @@
 """Any vendor's card: llama.cpp through Vulkan or OpenCL, with Debian's packages and no torch."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,8 @@ class Portable(GpuBackend):
     """The image has Mesa's drivers. NVIDIA's comes from the host, through its container toolkit."""
 
     has_software_device = True
+    # The starts of the names of the libraries through which llama.cpp reaches a driver.
+    api_libraries: tuple[str, ...]
     passing_remedy = f"Check that you are in the groups of /dev/dri. For an NVIDIA card: {Cuda.passing_remedy}"
 
     def __init__(self, root: Path = Path("/")) -> None:
@@ -31,6 +34,9 @@ class Portable(GpuBackend):
 
     def settings(self, stack: Stack) -> set[str]:
         return set()
+
+    def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:
+        return any(name.startswith(self.api_libraries) for name in needs)
 
     def _render_nodes(self) -> list[Card]:
         vendors = {
@@ -54,6 +60,8 @@ class Vulkan(Portable):
     name = "vulkan"
     vendor = "AMD, Intel or NVIDIA"
     pci_vendors = (host.AMD, host.INTEL, host.NVIDIA)
+    api_libraries = ("libvulkan.so",)
+    host_variables = "GGML_VK_VISIBLE_DEVICES="
     # This leaves lavapipe, and has llama.cpp take it.
     hiding_gpus = (("VK_LOADER_DRIVERS_SELECT", "lvp*"), ("GGML_VK_VISIBLE_DEVICES", "0"))
 
@@ -77,6 +85,8 @@ class OpenCl(Portable):
     name = "opencl"
     vendor = "AMD or NVIDIA"
     pci_vendors = (host.AMD, host.NVIDIA)
+    api_libraries = ("libclblast.so", "libOpenCL.so")
+    host_variables = "GGML_OPENCL_(PLATFORM|DEVICE)="
     hiding_gpus = (("OCL_ICD_VENDORS", "pocl.icd"),)
 
     def llama_releases(self, origin: str) -> facts.Releases:

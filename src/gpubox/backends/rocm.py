@@ -1,6 +1,7 @@
 """AMD: llama.cpp compiled by HIP. `rocm*` stacks have AMD's compiler and torch; `hip*` have Debian's ROCm alone."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from gpubox import facts, host, llama
@@ -116,7 +117,9 @@ class Rocm(GpuBackend):
     device_mask = "ROCR_VISIBLE_DEVICES"
     hiding_gpus = (("HIP_VISIBLE_DEVICES", "-1"),)
     torch_version_key = "hip"
-    runtime_library = "libamdhip64"
+    runtime_libraries = ("libamdhip64", "libhsa-runtime64", "librocblas")
+    kernel_libraries = r"lib(hip|roc)blas\.so"
+    host_variables = r"(HSA_OVERRIDE_GFX_VERSION(_\d+)?|(HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)="
     passing_remedy = "Check that /dev/kfd and /dev/dri exist, and that you are in their groups (render and video)."
 
     def __init__(self, root: Path = Path("/")) -> None:
@@ -143,6 +146,24 @@ class Rocm(GpuBackend):
         # torch lists its code with features, as in gfx90a:xnack-.
         match = re.fullmatch(r"gfx_?([1-9][0-9]{1,2}[0-9a-f])(:(xnack|sramecc)[+-])*", text.lower())
         return f"gfx{match[1]}" if match else None
+
+    def parse_card(self, text: str) -> str | None:
+        arch = self.parse_arch(text)
+        return arch and ":".join([arch, *sorted(text.lower().split(":")[1:])])
+
+    def known_cards(self) -> list[str]:
+        names = (name for name in facts.amd().elf_machines.values() if self.parse_arch(name))
+        return sorted(names, key=lambda name: (len(name), name))
+
+    def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:
+        return any(arch.startswith(("gfx", "amdgcn")) for arch in archs)
+
+    def code_runs_on(self, code: str, card: str) -> bool:
+        """A feature that both name must agree. xnack is off unless the card says otherwise."""
+        (built_for, *wanted), (gfx, *given) = code.split(":"), card.split(":")
+        settings = {feature[:-1]: feature for feature in ("xnack-", *given)}
+        same = built_for == gfx or gfx in facts.amd().generic.get(built_for, ())
+        return same and all(settings.get(feature[:-1], feature) == feature for feature in wanted)
 
     def archs(self, stack: Stack) -> list[str]:
         return [arch for arch in _release(stack.origin).gfx if not self._lacks(stack, arch)]

@@ -11,3 +11,16 @@ toolkits:
 
 # llama.cpp turns 12x into 12xa, which runs on that architecture alone (ggml-cuda/CMakeLists.txt).
 exact_only: [120, 121]
+
+# Jetson's parts share no machine code with their neighbours. Source: pytorch torch/cuda/__init__.py.
+embedded: [53, 62, 72, 87, 101, 110]
+
+# The oldest branch of the driver for each major version of CUDA.
+oldest_drivers: {11: 450, 12: 525, 13: 580}
+# For each version of PTX, the branch that came with the first toolkit to write it. Sources: NVIDIA/cccl
+# cuda/std/__cccl/ptx_isa.h; the installers' names in spack's packages/cuda/package.py.
+ptx_drivers: {
+  "7.0": 450, "7.1": 455, "7.2": 460, "7.3": 465, "7.4": 470, "7.5": 495, "7.6": 510, "7.7": 515, "7.8": 520,
+  "8.0": 525, "8.1": 530, "8.2": 535, "8.3": 545, "8.4": 550, "8.5": 555, "8.6": 565, "8.7": 570, "8.8": 575,
+  "9.0": 580, "9.1": 590, "9.2": 595,
+}

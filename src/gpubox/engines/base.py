@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tarfile
 import threading
 import uuid
 from abc import ABC, abstractmethod
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TextIO, cast
 
 import docker
 import requests
@@ -35,6 +36,7 @@ class Image:
     labels: dict[str, str]
     size_bytes: int
     entrypoint: list[str]
+    env: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,13 +124,13 @@ class Engine(ABC):
             except NotFound:
                 return None
         config = found.get("Config") or {}
-        return _image(found, config.get("Labels"), config.get("Entrypoint"))
+        return _image(found, config)
 
     def images(self, label: str) -> list[Image]:
-        """Newest first, with the untagged and the intermediate ones. Entrypoints are not listed."""
+        """Newest first, with the untagged and the intermediate ones. Their entrypoints and variables are not listed."""
         with self._api() as api:
             listed = api.images(all=True, filters={"label": label})
-        return [_image(found, found["Labels"], []) for found in sorted(listed, key=lambda i: -i["Created"])]
+        return [_image(found, found) for found in sorted(listed, key=lambda i: -i["Created"])]
 
     def built_at(self, image: Image) -> int:
         with self._api() as api:
@@ -193,23 +195,53 @@ class Engine(ABC):
             return process.wait() == 0
 
     @contextmanager
-    def container(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:
-        """An idle container, by name. It also ends by itself, in case gpubox is killed."""
+    def _created(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:
         name = f"gpubox-verify-{uuid.uuid4().hex[:12]}"
         create = ["create", "--rm", f"--name={name}", f"--label={labels.VERIFY}=true", "--entrypoint=sleep"]
         try:
             # Not interrupted, or the container could appear after its removal.
             with processes.uninterrupted():
                 self.command(*create, *flags, image.id, str(lifetime))
-                self.command("start", name)
             yield name
         finally:
             with processes.uninterrupted():
                 self._remove_container(name)
 
+    @contextmanager
+    def container(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:
+        """An idle container, by name. It also ends by itself, in case gpubox is killed."""
+        with self._created(image, flags, lifetime) as name:
+            with processes.uninterrupted():
+                self.command("start", name)
+            yield name
+
+    @contextmanager
+    def exported(self, image: Image) -> Iterator[IO[bytes]]:
+        """The image's files as a tar stream, from a container that is never started."""
+        with (
+            self._created(image, ["--network=none"], 0) as name,
+            processes.child([self.cli, "export", name], stderr=subprocess.PIPE) as export,
+        ):
+            stream = cast(TextIO, export.stdout).buffer
+            try:
+                yield stream
+                while stream.read(1 << 20):
+                    pass
+            except tarfile.TarError as error:
+                stream.close()
+                export.wait()
+                raise self._error(cast(TextIO, export.stderr).read().strip() or f"the export is cut: {error}") from None
+            except BaseException:
+                # With no reader it ends by itself, and unmounts the container.
+                stream.close()
+                export.wait()
+                raise
+            if export.wait():
+                raise self._error(cast(TextIO, export.stderr).read().strip())
+
     def _remove_container(self, name: str) -> None:
         with suppress(GpuboxError):
-            self.command("rm", "--force", name)
+            self.command("rm", "--force", "--volumes", name)
 
     def push(self, image: Image, repository: str, tag: str, on_status: Callable[[str], None]) -> str:
         """Returns the manifest's digest. The registry's name does not stay on the local image."""
@@ -240,13 +272,14 @@ class Engine(ABC):
             destination.load(folder / "image.tar")
 
 
-def _image(found: dict[str, Any], image_labels: dict[str, str] | None, entrypoint: list[str] | None) -> Image:
+def _image(found: dict[str, Any], config: dict[str, Any]) -> Image:
     return Image(
         id="sha256:" + found["Id"].removeprefix("sha256:"),
         tags=[tag for tag in found.get("RepoTags") or [] if "<none>" not in tag],
-        labels=image_labels or {},
+        labels=config.get("Labels") or {},
         size_bytes=found["Size"],
-        entrypoint=entrypoint or [],
+        entrypoint=config.get("Entrypoint") or [],
+        env=dict(setting.partition("=")[::2] for setting in config.get("Env") or []),
     )
 
 

@@ -133,7 +133,7 @@ class Podman(Engine):
 
     def _remove_container(self, name: str) -> None:
         with suppress(GpuboxError):
-            self.command("rm", "--force", "--time=0", name)
+            self.command("rm", "--force", "--volumes", "--time=0", name)
 
     def _push_parameters(self, repository: str) -> dict[str, str]:
         """Plain HTTP is allowed on loopback, as in Docker."""

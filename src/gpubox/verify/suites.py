@@ -1,6 +1,7 @@
 """Running the pytest suites of tests/image in a process of their own, and what they are told."""
 
 import os
+import pickle
 import sys
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from gpubox import console, paths, processes
+from gpubox.engines import Engine, Image
 from gpubox.errors import FailedError
+from gpubox.inspection.scan import scan_image
 from gpubox.target import Target
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import Check
@@ -25,6 +28,8 @@ class Container(BaseModel):
     # Of its image.
     labels: dict[str, str]
     entrypoint: list[str]
+    # The pickled Contents. They are read from the image, as a container may have the host's driver too.
+    contents: Path
 
 
 class Settings(BaseModel):
@@ -39,6 +44,12 @@ class Settings(BaseModel):
     model: str | None
     cifar10: str | None
     why_no_cifar10: str | None
+
+
+def save_contents(engine: Engine, image: Image, scratch: Path) -> Path:
+    with console.live(Spinner("dots", "reading the image's files")):
+        (scratch / "contents").write_bytes(pickle.dumps(scan_image(engine, image)))
+    return scratch / "contents"
 
 
 def run_suites(settings: Settings, scratch: Path) -> list[Check]:

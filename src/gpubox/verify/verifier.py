@@ -22,7 +22,7 @@ from gpubox.target import Target
 from gpubox.verify import gpu
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import Check, Report, level_of, suites_version
-from gpubox.verify.suites import Container, Settings, run_suites
+from gpubox.verify.suites import Container, Settings, run_suites, save_contents
 
 Device = Literal["auto", "cpu", "gpu"]
 
@@ -95,7 +95,13 @@ def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
             return _report(target, plan, checks, found)
 
         settings = Settings(
-            container=Container(engine=engine.name, name=container, labels=image.labels, entrypoint=image.entrypoint),
+            container=Container(
+                engine=engine.name,
+                name=container,
+                labels=image.labels,
+                entrypoint=image.entrypoint,
+                contents=save_contents(engine, image, scratch),
+            ),
             target=target,
             gpu=plan,
             workloads=inputs.model is not None,

@@ -9,10 +9,8 @@ from pathlib import Path
 
 
 def torch(module):
-    flags = getattr(module._C, "_cuda_getArchFlags", str)() or ""
     return {
         "toolkits": {"cuda": module.version.cuda, "hip": module.version.hip},
-        "archs": flags.replace("sm_", "sm").replace(";", " ").split(),
         "sum": float((module.ones(64, 64) @ module.ones(64, 64)).sum()),
     }
 
@@ -27,14 +25,15 @@ def torchvision(module):
 
 def llama_cpp(module):
     module.llama_backend_init()
-    return {"folder": str(Path(module.__file__).parent)}
+    return {}
 
 
 found = {"python": platform.python_version()}
 for name in sys.argv[1:]:
     try:
         module = importlib.import_module(name)
-        found[name] = {"version": module.__version__, **globals()[name](module)}
+        found[name] = {"version": module.__version__, "folder": str(Path(module.__file__).parent)}
+        found[name] |= globals()[name](module)
     except Exception as error:
         found[name] = {"error": f"{type(error).__name__}: {error}"}
 found["loaded"] = sorted(set(re.findall(r"/\S+\.so\S*", Path("/proc/self/maps").read_text())))

@@ -1,0 +1,115 @@
+"""Finding torch and llama.cpp, and the libraries that each needs on a GPU."""
+
+import re
+from dataclasses import dataclass
+
+from gpubox.backends import GPU_BACKENDS, GpuBackend
+from gpubox.inspection import kernel_data
+from gpubox.inspection.contents import Binary, Contents
+from gpubox.inspection.kernel_data import DataFolder
+from gpubox.inspection.loader import Loader
+
+TORCH, LLAMA = "torch", "llama.cpp"
+PACKAGES = {TORCH: "torch", LLAMA: "llama_cpp"}
+# What every build has, and what may hold its kernels. llama.cpp's have moved from library to library.
+CORES = {TORCH: r"libtorch_cpu\.so", LLAMA: r"libllama\.so"}
+MEMBERS = {TORCH: r"libtorch_(cpu|cuda|cuda_cu|hip)\.so", LLAMA: r"lib(llama|ggml(-[\w-]+)?)\.so"}
+IN_PACKAGE = re.compile(r".*/(?:site|dist)-packages/[^/]+(?=/)")
+DATA_OF = {"librocblas.so": kernel_data.ROCBLAS, "libhipblaslt.so": kernel_data.HIPBLASLT}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route:
+    """One way in which a program reaches a GPU."""
+
+    backend: GpuBackend
+    own: Binary
+    # The vendor's libraries whose kernels it cannot do without, and the names of those that are not there.
+    vendors: list[Binary]
+    absent: list[str]
+    # Whether it lies in a whole system, so that nothing else can bring those.
+    in_system: bool
+    # For each library that it loads and that keeps kernels in files, the folder with them.
+    data: dict[str, DataFolder]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    name: str
+    # Its Python package, or else the folder of its first library.
+    folder: str
+    members: list[Binary]
+    # Any one will do.
+    routes: list[Route]
+
+
+def backend_of(binary: Binary) -> GpuBackend | None:
+    return next((b for b in GPU_BACKENDS.values() if b.is_used_by(binary.code + binary.ptx, binary.needs)), None)
+
+
+class Survey:
+    """The contents, with what follows from them for any card."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self.loader = Loader(contents)
+        self.data = kernel_data.folders(contents)
+        self.binaries = [binary for _, binary in sorted(contents.binaries.items())]
+        self.programs = [program for name in PACKAGES for program in self._find(name)] or self._others()
+
+    def _find(self, name: str) -> list[Program]:
+        """One for each Python environment, and one for all that lies outside of them."""
+        groups: dict[str, list[Binary]] = {}
+        for binary in self.binaries:
+            package = IN_PACKAGE.match(binary.path)
+            if re.match(MEMBERS[name], binary.name) and (not package or package[0].endswith(f"/{PACKAGES[name]}")):
+                groups.setdefault(package[0] if package else "", []).append(binary)
+        if len(groups) > 1 and not any(re.match(CORES[name], binary.name) for binary in groups.get("", [])):
+            # Backends that are loaded at run time, from a folder of their own.
+            loose = groups.pop("", [])
+            groups = {folder: members + loose for folder, members in groups.items()}
+        return [self._program(name, folder, members) for folder, members in groups.items()]
+
+    def _others(self) -> list[Program]:
+        """With neither torch nor llama.cpp, there is no telling which library is a helper."""
+        # A whole system has many files that no program on the GPU needs.
+        unread = [binary for binary in self.binaries if binary.damage and not self.contents.is_system]
+        with_code = [binary for binary in self.binaries if binary.modules]
+        return [self._program(binary.name, "", [binary]) for binary in unread + with_code]
+
+    def _program(self, name: str, folder: str, members: list[Binary]) -> Program:
+        routes = [self._route(backend, own) for own in members if (backend := backend_of(own))]
+        return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes)
+
+    def _route(self, backend: GpuBackend, own: Binary) -> Route:
+        loaded, absent = self.loader.load([own])
+        vendors = {binary.path: binary for binary in loaded[1:] if re.match(backend.kernel_libraries, binary.name)}
+        for binary in loaded[1:]:
+            for opener, opened in backend.opened_libraries:
+                if binary.name.startswith(opener):
+                    vendors |= {one.path: one for one in self.loader.named(opened, [binary.folder]).values()}
+        data = {
+            library: self._data_of(library, binary)
+            for binary in loaded
+            for name, library in DATA_OF.items()
+            if binary.name.startswith(name) and not self.contents.is_one_file
+        }
+        absent = [name for name in absent if re.match(backend.kernel_libraries, name)]
+        in_system = self.contents.is_system
+        return Route(
+            backend=backend, own=own, vendors=[*vendors.values()], absent=absent, in_system=in_system, data=data
+        )
+
+    def _data_of(self, library: str, binary: Binary) -> DataFolder:
+        beside = f"{binary.folder}/{library.lower()}"
+        named = self.contents.env.get(f"{library.upper()}_TENSILE_LIBPATH")
+        places = [self.contents.resolve(path) for path in ([named] if named else [f"{beside}/library", beside])]
+        for folder in self.data:
+            if folder.library == library and any(f"{folder.path}/".startswith(f"{place}/") for place in places):
+                return folder
+        return DataFolder(library, places[0], ())
+
+    def in_use(self) -> list[Binary]:
+        """What torch and llama.cpp load, each as if it came first."""
+        loaded = (binary for program in self.programs for binary in self.loader.load(program.members)[0])
+        return list({binary.path: binary for binary in loaded}.values())

@@ -1,0 +1,104 @@
+"""One pass over an image or a path, which keeps only what the verdicts need."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from gpubox import files, paths
+from gpubox.engines import Engine, Image
+from gpubox.errors import InputError
+from gpubox.inspection import binaries, kernel_data, limits, sources
+from gpubox.inspection.contents import Binary, Contents
+from gpubox.inspection.sources import Entry, File, Link
+from gpubox.inspection.window import DamagedError
+
+SETTINGS = re.compile(
+    r"/etc/(ld\.so\.(cache|conf|conf\.d/[^/]+\.conf)|environment|profile|profile\.d/[^/]+\.sh|bash\.bashrc|bashrc)"
+)
+DEVICE_CODE_NAME = re.compile(r"\.(co|hsaco|fatbin)$")
+# A file named like a library may also be a linker script, or be for 32 bits.
+OTHER_USES = re.compile(rb"\x7fELF\x01|\x7fELF\x02\x02|\s*(/\*|INPUT|GROUP|OUTPUT_FORMAT)")
+# What Python takes for one more entry, beyond its text.
+ENTRY_BYTES = 300
+
+
+def scan_image(engine: Engine, image: Image) -> Contents:
+    # Not /tmp, which may be memory.
+    with files.scratch(paths.cache_dir()) as scratch, engine.exported(image) as pipe:
+        return _collect(sources.of_tar(pipe, scratch), Contents(is_system=True, env=image.env))
+
+
+def scan_path(path: Path) -> Contents:
+    if path.is_dir():
+        is_system = (path / "etc" / "ld.so.conf").exists()
+        return _collect(sources.of_folder(path.resolve(), is_system), Contents(is_system=is_system, top=str(path)))
+    if not path.is_file():
+        raise InputError(f"{path} is no file or folder.", "Name a library, a wheel or a virtual environment.")
+    file = sources.of_file(path)
+    try:
+        if path.suffix in (".whl", ".zip"):
+            with files.scratch(paths.cache_dir()) as scratch:
+                return _collect(sources.of_wheel(path, scratch), Contents(is_system=False, top=str(path)))
+        with file.open(lambda _: True) as window:
+            assert window
+            binary = binaries.read(file.path, window)
+    except DamagedError as error:
+        binary = Binary(path=file.path, damage=str(error))
+    return Contents(is_system=False, is_one_file=True, top=str(path.parent), binaries={file.path: binary})
+
+
+def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:
+    kept = 0
+    for number, entry in enumerate(entries, 1):
+        if found := _add_link(entry, contents) if isinstance(entry, Link) else _add_file(entry, contents):
+            text = repr(found)
+            kept += len(entry.path) + len(text) + ENTRY_BYTES + 50 * text.count(",")
+        if number > limits.FILES or kept > limits.INDEX_BYTES:
+            raise InputError(
+                f"There is too much to inspect: the limits are {limits.FILES:,} files, and "
+                f"{limits.INDEX_BYTES // limits.MB} MB to list the libraries and links among them.",
+                "Name a smaller part with --path.",
+            )
+    return contents
+
+
+def _add_link(link: Link, contents: Contents) -> object:
+    """A hard link is a file of its own, whose $ORIGIN is its own folder."""
+    if link.hard and link.to in contents.binaries:
+        return contents.binaries.setdefault(link.path, replace(contents.binaries[link.to], path=link.path))
+    return contents.links.setdefault(link.path, link.to)
+
+
+def _add_file(file: File, contents: Contents) -> object:
+    """Returns what it has added, if anything."""
+    if data := kernel_data.place(file.path):
+        try:
+            with file.open(lambda _: True) as window:
+                assert window
+                code, damage = kernel_data.read(data.name, window)
+        except DamagedError as error:
+            code, damage = (), str(error)
+        return contents.data_files.setdefault(file.path, replace(data, code=code, damage=damage))
+    try:
+        if contents.is_system and SETTINGS.fullmatch(file.path):
+            with file.open(lambda _: True) as window:
+                assert window
+                return contents.texts.setdefault(file.path, window.head(limits.MB).decode(errors="replace"))
+        binary = _read_binary(file)
+    except DamagedError as error:
+        binary = Binary(path=file.path, damage=str(error))
+    return binary and contents.binaries.setdefault(file.path, binary)
+
+
+def _read_binary(file: File) -> Binary | None:
+    is_library = bool(binaries.LIBRARY_NAME.search(file.path))
+    if not (is_library or file.executable or DEVICE_CODE_NAME.search(file.path)):
+        return None
+
+    def wanted(start: bytes) -> bool:
+        return start.startswith(binaries.MAGICS) or (is_library and not OTHER_USES.match(start))
+
+    with file.open(wanted) as window:
+        binary = window and binaries.read(file.path, window)
+    return binary if binary and (is_library or binary.modules or binary.damage) else None
