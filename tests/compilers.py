@@ -93,6 +93,13 @@ def by_cuobjdump(path):
     return tuple({f"sm{sm}" for sm in re.findall(rf"\.sm_(\w+)\.{end}$", listed, re.M)} for end in ("cubin", "ptx"))
 
 
+def _without_padding(bundle):
+    """The tool takes what follows a compressed bundle for part of it."""
+    if not bundle.startswith(b"CCOB"):
+        return bundle
+    return bundle[: int.from_bytes(bundle[8 : 12 if bundle[4] == 2 else 16], "little")]
+
+
 def by_offload_bundler(path):
     """The tool reads one bundle, and the linker puts each on a page of its own."""
     with path.open("rb") as file:
@@ -102,7 +109,7 @@ def by_offload_bundler(path):
     found = set()
     with files.scratch() as scratch:
         for start, end in zip(starts, [*starts[1:], None], strict=False):
-            (scratch / "bundle").write_bytes(content[start:end])
+            (scratch / "bundle").write_bytes(_without_padding(content[start:end]))
             listed = run(tools() / "clang-offload-bundler", "--list", "--type=o", f"--input={scratch}/bundle").stdout
             found |= set(re.findall(r"amdhsa-+(gfx\S+)", listed))
     return found, set()
