@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +11,8 @@ import pytest
 
 from gpubox.assets.model import model
 from gpubox.network import host_network
+from gpubox.target import PREFIX, site_packages
+from services import need
 from support import ROOT, details, run
 
 PROBES = {"debug-pytorch", "debug-llama", "chat-gguf"}
@@ -67,6 +70,20 @@ def test_the_probes_run_alone_in_the_box(podman, cpu_image):
     on_gpu = podman.cli(*box, "debug-llama", "--device=gpu", check=False)
     assert on_gpu.returncode == 1
     assert "finds no GPU" in on_gpu.stderr
+
+
+@pytest.mark.long
+def test_it_chats_on_an_emulated_cpu_without_avx(podman, cpu_image, derive):
+    need("qemu-x86_64-static")
+    qemu = Path(shutil.which("qemu-x86_64-static")).resolve()
+    box = ["run", "--rm", "--network=none", "--security-opt=label=disable"]
+    box += [f"--volume={qemu}:/qemu:ro", f"--volume={model()}:/model.gguf:ro"]
+    nehalem = ["/qemu", "-cpu", "Nehalem", f"{PREFIX}/bin/python", "/opt/gpubox/bin/chat-gguf", "--model=/model.gguf"]
+    ask = [*nehalem, "--max-tokens=12", "What is the capital of France?"]
+    assert "Paris" in podman.cli(*box, cpu_image["image"], *ask).stdout
+
+    avx2_only = derive(f"RUN ls {site_packages('3.12')}/llama_cpp/lib/libggml-cpu-*.so | grep -v haswell | xargs rm")
+    assert podman.cli(*box, avx2_only, *ask, check=False).returncode != 0
 
 
 def test_debug_pytorch_passes_in_a_real_toolbox(podman, cpu_image, toolbox_env, cleanup):

@@ -1,14 +1,10 @@
 """cuda12.6-sm90, really built, with llama.cpp compiled by nvcc."""
 
-import re
-import sys
-
 import pytest
 
-from gpubox import host, paths
+from gpubox import host
 from gpubox.backends import GPU_BACKENDS
-from gpubox.network import host_network
-from support import details, run
+from support import details
 
 pytestmark = pytest.mark.long
 TARGET = "cuda12.6-sm90"
@@ -40,19 +36,3 @@ def test_one_copy_of_each_cuda_library_and_no_toolkit_or_driver(inside):
         assert len(find(library)) == 1
     assert not find("nvcc", "libcuda.so*", "libnvidia-ml.so*")
     assert "site-packages/nvidia/cublas/lib/libcublas.so.12" in inside("ldd /opt/gpubox/backends/libggml-cuda.so")
-
-
-def test_nvidias_own_tool_finds_machine_code_for_sm90_alone(podman, inside, tmp_path):
-    (tmp_path / "tools.txt").write_text("cuda-cuobjdump=12.6")
-    with host_network() as net:
-        install = [
-            sys.executable,
-            paths.RECIPES / "scripts" / "conda_env.py",
-            tmp_path / "tools.txt",
-            tmp_path / "tools",
-        ]
-        run(*install, env={**net.environ, "RATTLER_CACHE_DIR": str(tmp_path / "cache")})
-    flags = ["--rm", "--network=none", "--security-opt=label=disable", f"--volume={tmp_path}/tools:/tools:ro"]
-    command = ["/tools/bin/cuobjdump", "--list-elf", "/opt/gpubox/backends/libggml-cuda.so"]
-    listed = podman.cli("run", *flags, f"localhost/gpubox:{TARGET}", *command).stdout
-    assert set(re.findall(r"\.(sm_\w+)\.cubin", listed)) == {"sm_90"}

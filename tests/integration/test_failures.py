@@ -61,6 +61,16 @@ def test_ctrl_c_in_a_verify(podman, cpu_image, tmp_path, stop):
     assert not list(tmp_path.rglob("*.json"))
 
 
+def test_ctrl_c_in_an_inspect(podman, cpu_image):
+    before = podman.containers()
+    with podman.start_gpubox("inspect", "--image", cpu_image["image"]) as inspect:
+        wait_until(lambda: running("podman\0export\0") or inspect.poll() is not None)
+        os.killpg(inspect.pid, signal.SIGINT)
+        output = inspect.stdout.read()
+    assert inspect.returncode == 130, output
+    assert podman.containers() == before
+
+
 @pytest.fixture
 def small_disk(private_podman, tmp_path, cleanup):
     def mount(size):
