@@ -99,7 +99,7 @@ def test_the_cpu_image_held_to_an_amd_target_fails_each_amd_check(podman, cpu_im
     [report] = podman.gpubox_json("verify", *held_to, expect=1)
     failed = details(report, "failed")
     assert "the target needs HIP 6.2" in failed["torch-build"]
-    assert "amdhsa--gfx1030" in failed["llama-backend"]
-    assert "no kernel data for gfx1030" in failed["kernel-data"]
+    assert "built for the CPU only" in failed["llama-backend"]
+    assert "no kernel data of rocBLAS" in failed["kernel-data"]
     assert "loads 0 of libamdhip64" in failed["one-runtime"]
     assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in report["override"]

@@ -208,7 +208,8 @@ def reports(podman, cpu_image, parts, tmp_path_factory, request):
 
     def build(name, image):
         context = write(work / uuid.uuid4().hex / "root", {"/opt/gpubox/stand-in": b"", **image.files(parts)}).parent
-        run("chmod", "-R", "a+rX", context)
+        # COPY sets the modes of folders that exist, and users must still be able to pip install.
+        run("chmod", "-R", "a+rwX", context)
         lines = [f"FROM {tags[image.parent]}", "COPY root /", *image.lines]
         (context / "Dockerfile").write_text("\n".join(lines).replace("DEBIAN_13", debian))
         tags[name] = f"localhost/gpubox-test:{context.name[:8]}"
