@@ -64,7 +64,7 @@ def test_ctrl_c_in_a_verify(podman, cpu_image, tmp_path, stop):
 def test_ctrl_c_in_an_inspect(podman, cpu_image):
     before = podman.containers()
     with podman.start_gpubox("inspect", "--image", cpu_image["image"]) as inspect:
-        wait_until(lambda: running("podman\0export\0") or inspect.poll() is not None)
+        wait_until(lambda: podman.containers() != before or inspect.poll() is not None)
         os.killpg(inspect.pid, signal.SIGINT)
         output = inspect.stdout.read()
     assert inspect.returncode == 130, output

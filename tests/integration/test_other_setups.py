@@ -62,6 +62,7 @@ def test_installed_it_works_in_an_empty_folder(kind, wheel, cpu_image, tmp_path)
     assert not list(empty.iterdir())
 
 
+@pytest.mark.long
 def test_docker_builds_it_with_company_settings_that_leave_no_trace(docker, cpu_image, base_archive, tmp_path):
     docker.cli("load", "--input", base_archive[0])
     env = {"no_proxy": f"{os.environ.get('no_proxy', '')},{SECRET}", "PIP_TRUSTED_HOST": SECRET, "HF_TOKEN": SECRET}

@@ -216,6 +216,11 @@ class Engine(ABC):
             yield name
 
     @contextmanager
+    def mounted(self, image: Image) -> Iterator[Path | None]:
+        """The image's files in place, where the engine allows it. That spares copying them."""
+        yield None
+
+    @contextmanager
     def exported(self, image: Image) -> Iterator[IO[bytes]]:
         """The image's files as a tar stream, from a container that is never started."""
         with (

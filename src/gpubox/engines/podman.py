@@ -15,7 +15,7 @@ from pathlib import Path
 import docker
 
 from gpubox import labels, processes
-from gpubox.engines.base import API_SECONDS, BuildRequest, Engine
+from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image
 from gpubox.errors import GpuboxError, MissingError
 from gpubox.host import GroupPassing
 
@@ -74,6 +74,16 @@ class Podman(Engine):
         if not host["security"]["rootless"]:
             return "ids"
         return "keep" if host["ociRuntime"]["name"] == "crun" else "none"
+
+    @contextmanager
+    def mounted(self, image: Image) -> Iterator[Path | None]:
+        host = self._info["host"]
+        # A rootless mount shows only in Podman's own namespace.
+        if host["security"]["rootless"] or host.get("serviceIsRemote"):
+            yield None
+            return
+        with self._created(image, ["--network=none"], 0) as name:
+            yield Path(self.command("mount", name).strip())
 
     def storage_dirs(self) -> list[Path]:
         store = self._info["store"]

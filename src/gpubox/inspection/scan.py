@@ -24,9 +24,13 @@ ENTRY_BYTES = 300
 
 
 def scan_image(engine: Engine, image: Image) -> Contents:
+    contents = Contents(is_system=True, env=image.env)
+    with engine.mounted(image) as top:
+        if top:
+            return _collect(sources.of_folder(top, is_system=True), contents)
     # Not /tmp, which may be memory.
     with files.scratch(paths.cache_dir()) as scratch, engine.exported(image) as pipe:
-        return _collect(sources.of_tar(pipe, scratch), Contents(is_system=True, env=image.env))
+        return _collect(sources.of_tar(pipe, scratch), contents)
 
 
 def scan_path(path: Path) -> Contents:
