@@ -24,3 +24,11 @@ def test_a_failure_shows_its_cause_and_keeps_the_whole_log(cause, code):
     assert len(error.message.splitlines()) < 8
     assert str(log.path) in error.remedy
     assert len(log.path.read_text().splitlines()) == 122
+
+
+def test_a_cmake_error_comes_with_the_message_below_it():
+    cmake = ["  CMake Error at Compiler.cmake:217 (message):", "    The ROCm root directory:", "", "     /usr/local"]
+    with build_log("cpu") as log:
+        for line in [*NOISE, *cmake, *NOISE[:20]]:
+            log.line(line)
+        assert "The ROCm root directory:\n  /usr/local" in log.failure("The compile").message

@@ -21,6 +21,8 @@ NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] (Building|Linking)")
 TROUBLE = re.compile(r"\b(error|fatal|killed)\b|\bFAILED\b|^E: |^Err:|undefined reference", re.IGNORECASE)
 # Files and flags that merely have such a word in their name.
 HARMLESS = re.compile(r"-Werror|libgpg-error|liberror-perl|error\.(c|h|py)|Performing Test|Looking for|--error-on")
+# CMake gives the place of an error first, and the message below it.
+CMAKE_MESSAGE_LINES = 4
 KEPT_LINES, SHOWN_LINES, SHOWN_WIDTH = 400, 15, 300
 
 
@@ -56,7 +58,10 @@ class BuildLog:
 
     def failure(self, what: str) -> GpuboxError:
         recent = list(self._recent)
-        trouble = [line for line in recent if is_disk_full(line) or TROUBLE.search(HARMLESS.sub("", line))]
+        trouble = []
+        for at, line in enumerate(recent):
+            if is_disk_full(line) or TROUBLE.search(HARMLESS.sub("", line)):
+                trouble += recent[at : at + 1 + CMAKE_MESSAGE_LINES * line.startswith("CMake Error")]
         unreachable = [line for line in recent[-40:] if network.UNREACHABLE.search(line)]
         # The first errors name the cause; the last lines name the step.
         shown = dict.fromkeys([*unreachable[:2], *trouble[: SHOWN_LINES - 5], *recent[-3:]])
