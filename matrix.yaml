@@ -27,7 +27,6 @@ stacks:
   rocm5.7:
   # llama-cpp-python alone, with no torch.
   hip5.7:
-  hip6.4:
   vulkan:
   opencl:
   # A stack of your own starts from one of those:

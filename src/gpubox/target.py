@@ -63,8 +63,7 @@ class Base:
 
 DEBIAN_12 = Base(image="docker.io/library/debian:12-slim", suite="bookworm")
 DEBIAN_13 = Base(image="docker.io/library/debian:13-slim", suite="trixie")
-DEBIAN_TESTING = Base(image="docker.io/library/debian:forky-slim", suite="forky")
-BASES = {base.suite: base for base in (DEBIAN_12, DEBIAN_13, DEBIAN_TESTING)}
+BASES = {base.suite: base for base in (DEBIAN_12, DEBIAN_13)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,8 +21,8 @@ from support import details, run
 SITE = site_packages("3.12")
 LLAMA, SYSTEM, NVIDIA = f"{SITE}/llama_cpp/lib", "/usr/lib/x86_64-linux-gnu", f"{SITE}/nvidia/cu13/lib"
 ROCBLAS = f"{SYSTEM}/rocblas/4.4.0/library"
-MATRIX = "version: 1\nstacks: {cpu: , hip6.4: , cuda13.0: {torch: 2.13.0}}"
-TARGETS = {"cpu": "cpu", "cuda": "cuda13.0-sm86", "hip": "hip6.4-gfx1100", "hip with glibc 2.41": "hip6.4-gfx1100"}
+MATRIX = "version: 1\nstacks: {cpu: , hip5.7: , cuda13.0: {torch: 2.13.0}}"
+TARGETS = {"cpu": "cpu", "cuda": "cuda13.0-sm86", "hip": "hip5.7-gfx1100", "hip with glibc 2.41": "hip5.7-gfx1100"}
 GLIBC = "ld-linux-x86-64.so.2 libc.so.6 libdl.so.2 libm.so.6 libpthread.so.0 libresolv.so.2 librt.so.1"
 CPU_VARIANTS = f"{LLAMA}/libggml-cpu-*.so"
 
@@ -77,7 +77,11 @@ GOOD = {
     ),
     "hip": Image(
         "cpu",
-        [for_gpu(False), f"RUN ldconfig && rm -r {SITE}/torch* {SITE}/sympy {PREFIX}/lib/libtorch* /usr/lib/gcc"],
+        [
+            for_gpu(False),
+            f"RUN ldconfig && rm -r {SITE}/torch* {SITE}/sympy {PREFIX}/lib/libtorch* /usr/lib/gcc",
+            f"RUN echo '__version__ = \"0.3.15\"' >> {SITE}/llama_cpp/__init__.py",
+        ],
         lambda p: ggml_hip(p, "gfx1100") | below(SYSTEM, [rocblas(p), p.amdhip]) | below(ROCBLAS, p.tensile("gfx1100")),
     ),
     "hip with glibc 2.41": Image(

@@ -1,4 +1,4 @@
-"""hip5.7, hip6.4, vulkan and opencl, really built. No GPU takes part."""
+"""hip5.7, vulkan and opencl, really built. No GPU takes part."""
 
 import re
 from pathlib import Path
@@ -19,9 +19,8 @@ def build_and_verify(podman, target):
     return built, details(report, "passed")
 
 
-@pytest.mark.parametrize("stack", ["hip5.7", "hip6.4"])
-def test_hip_holds_code_and_kernel_data_for_its_target_alone(podman, stack):
-    built, passed = build_and_verify(podman, f"{stack}-gfx1100")
+def test_hip_holds_code_and_kernel_data_for_its_target_alone(podman):
+    built, passed = build_and_verify(podman, "hip5.7-gfx1100")
     assert {"llama-backend", "kernel-data", "libraries", "no-cpu-fallback", "chat-gguf"} <= passed.keys()
     [found] = podman.cli("image", "inspect", "--format={{.GraphDriver.Data.LowerDir}}", built["image"]).stdout.split()
     in_layers = [

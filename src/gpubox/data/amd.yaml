@@ -59,14 +59,8 @@ hip:
     compiler: /usr/bin/clang++-17
     hipblas: libhipblas0
     rocblas: librocblas0
-    gfx: &debian [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101, gfx1102]
+    gfx: [gfx803, gfx900, gfx906, gfx908, gfx90a, gfx1010, gfx1030, gfx1100, gfx1101, gfx1102]
     llama_cpp: {newest: "0.3.15"}
-  "6.4":
-    suite: forky
-    compiler: /usr/bin/clang++-21
-    hipblas: libhipblas2
-    rocblas: librocblas4
-    gfx: *debian
 
 # The first llama-cpp-python with llama.cpp's support for a card, by the dates of its commits.
 llama_cpp_from: {gfx1200: "0.3.9", gfx1201: "0.3.9", gfx950: "0.3.21"}
