@@ -11,10 +11,14 @@ FROM ${DEBIAN_HIP} AS builder
 LABEL io.gpubox.rehearsal=true io.gpubox.stage=rehearsal-builder
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca ./online ./apt-install patchelf
 WORKDIR /
+# clang knows HIP's root by share/hip, and CMake looks for HIP's packages below that root.
 RUN rm -r /opt/gpubox \
-    && mkdir -p /opt/rocm/lib/rocblas /opt/rocm/include \
+    && mkdir -p /opt/rocm/lib/rocblas /opt/rocm/include /opt/rocm/share /opt/rocm/bin \
     && ln -s /usr/lib/llvm-17 /opt/rocm/llvm \
+    && ln -s /usr/share/hip /opt/rocm/share/ \
+    && ln -s /usr/bin/hipcc* /usr/bin/hipconfig* /opt/rocm/bin/ \
     && cd /usr/lib/x86_64-linux-gnu \
+    && ln -s "$PWD" /opt/rocm/lib/ \
     && ln -s "$PWD"/libamd*.so* "$PWD"/libhip*.so* "$PWD"/libhsa*.so* "$PWD"/libroc*.so* /opt/rocm/lib/ \
     && ln -s "$PWD"/rocblas/*/library /opt/rocm/lib/rocblas/library \
     && ln -s /usr/include/hip /usr/include/hipblas /usr/include/rocblas /opt/rocm/include/
