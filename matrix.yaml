@@ -5,6 +5,7 @@ version: 1
 # Each stack gets those that its torch has. A target's name leaves out the default, 3.12.
 pythons: [3.10, 3.11, 3.12, 3.13, 3.14]
 
+# In order of preference: `doctor` takes the first that fits the card and the driver.
 stacks:
   cpu:
   cuda12.6:

@@ -87,10 +87,12 @@ RUN --mount=type=bind,from=llama,target=/mnt \
 COPY config/profile.sh /etc/profile.d/gpubox.sh
 COPY config/pip.conf /etc/pip.conf
 COPY config/constraints.txt config/target.json /opt/gpubox/
+COPY scripts/gpubox_path.py /opt/gpubox/env/lib/python3.12/site-packages/
 COPY bin /opt/gpubox/bin
 # /usr/local/bin is on every PATH, also those that sudo and distrobox set.
 RUN ln -s /opt/gpubox/env/bin/python /opt/gpubox/env/bin/python3 /opt/gpubox/env/bin/pip \
-        /opt/gpubox/bin/*-* /usr/local/bin/
+        /opt/gpubox/bin/*-* /usr/local/bin/ \
+    && echo 'import gpubox_path' > /opt/gpubox/env/lib/python3.12/site-packages/gpubox_path.pth
 
 ENV PATH=/opt/gpubox/env/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     PYTHONNOUSERSITE=1 \

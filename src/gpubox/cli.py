@@ -3,9 +3,11 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, inspect, manage, matrix, push, verify
+from gpubox.tasks import build, doctor, inspect, manage, matrix, push, run, verify
 
 namespace = Collection(
+    doctor.doctor,
+    doctor.explain,
     matrix.targets,
     matrix.render,
     build.build,
@@ -13,6 +15,7 @@ namespace = Collection(
     verify.fetch,
     inspect.inspect,
     push.push,
+    run.run,
     manage.toolbox,
     manage.clean,
 )

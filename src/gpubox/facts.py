@@ -31,6 +31,8 @@ class TorchFacts(BaseModel):
 
 
 class Toolkit(BaseModel):
+    driver: int
+    oldest_driver: int
     newest_gcc: int
     sm: list[int]
     nvml_header: str | None = None
@@ -73,6 +75,7 @@ class Override(BaseModel):
     runs_as: str
     # Why it makes no alias.
     fault: str | None = None
+    also: dict[str, str] = {}
 
 
 class AmdFacts(BaseModel):
@@ -83,6 +86,8 @@ class AmdFacts(BaseModel):
     generic: dict[str, list[str]]
     elf_machines: dict[int, str]
     hipblaslt_cards: list[str]
+    families: dict[str, str]
+    integrated: dict[str, str]
 
 
 class LlamaFacts(BaseModel):
@@ -111,30 +116,30 @@ class AssetFacts(BaseModel):
     cifar10: Download
 
 
-def _read(name: str) -> Any:
+def read(name: str) -> Any:
     return yaml.load((PACKAGE / "data" / name).read_bytes(), yaml.CSafeLoader)
 
 
 @cache
 def torch() -> TorchFacts:
-    return TorchFacts.model_validate(_read("torch.yaml"))
+    return TorchFacts.model_validate(read("torch.yaml"))
 
 
 @cache
 def cuda() -> CudaFacts:
-    return CudaFacts.model_validate(_read("cuda.yaml"))
+    return CudaFacts.model_validate(read("cuda.yaml"))
 
 
 @cache
 def amd() -> AmdFacts:
-    return AmdFacts.model_validate(_read("amd.yaml"))
+    return AmdFacts.model_validate(read("amd.yaml"))
 
 
 @cache
 def llama_cpp() -> LlamaFacts:
-    return LlamaFacts.model_validate(_read("llama_cpp.yaml"))
+    return LlamaFacts.model_validate(read("llama_cpp.yaml"))
 
 
 @cache
 def assets() -> AssetFacts:
-    return AssetFacts.model_validate(_read("assets.yaml"))
+    return AssetFacts.model_validate(read("assets.yaml"))

@@ -9,6 +9,9 @@ PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "bundled").is_dir()
 BUNDLE = PACKAGE / "bundled" if INSTALLED else PACKAGE.parent.parent
 
+# What a user types before a task's name.
+COMMAND = "gpubox" if INSTALLED else "invoke"
+
 DEFAULT_MATRIX = BUNDLE / "matrix.yaml"
 RECIPES = BUNDLE / "recipes"
 PROBES = BUNDLE / "bin"

@@ -14,7 +14,7 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import InputError
 from gpubox.locks import INSTALLER, Locks, conda_request
 from gpubox.paths import PROBES, RECIPES
-from gpubox.target import BACKEND_DIR, PREFIX, REPOSITORY, Environment, Target, site_packages
+from gpubox.target import BACKEND_DIR, PREFIX, REPOSITORY, Environment, Target, box_name, site_packages
 
 WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
 IMAGE_TEMPLATES = ("Dockerfile", "config/constraints.txt", "config/pip.conf", "config/profile.sh")
@@ -31,11 +31,6 @@ class Context:
     def digest(self) -> str:
         """Of what goes into the image, which is the same for a target and its aliases."""
         return files.tree_digest({name: content for name, content in self.files.items() if name not in BOX_TEMPLATES})
-
-
-def box_name(target: Target) -> str:
-    # Toolbx and distrobox derive host names from it.
-    return f"gpubox-{target.tag}".replace(".", "-")
 
 
 def unofficial(target: Target) -> str | None:
@@ -81,9 +76,10 @@ def render(target: Target, locks: Locks) -> Context:
         "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
         "box": box_name(target),
+        "gpu": gpu,
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
     }
-    for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES):
+    for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES, *(["config/find-gpu"] if gpu else [])):
         tree[name] = _templates().get_template(f"{Path(name).name}.j2").render(values).encode()
     unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
     return Context({name: content for name, content in tree.items() if name not in unused}, wheel)

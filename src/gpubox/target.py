@@ -154,6 +154,11 @@ def target_name(stack: str, arch: str | None, python: str) -> str:
     return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}"]))
 
 
+def box_name(target: Target) -> str:
+    # Toolbx and distrobox derive host names from it.
+    return f"gpubox-{target.tag}".replace(".", "-")
+
+
 def site_packages(python: str) -> str:
     return f"{PREFIX}/lib/python{python}/site-packages"
 

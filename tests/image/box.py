@@ -1,6 +1,7 @@
-"""The place where checks run: a container through testinfra, or the current Python."""
+"""The place where checks run: a container through testinfra, a Toolbx or distrobox box, or the current Python."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import testinfra
 
 from gpubox import paths
+from gpubox.verify.boxes import HOST_ROOT
 
 TIMED_OUT = 124
 QUICK_SECONDS, WORKLOAD_SECONDS = 120, 600
@@ -37,8 +39,11 @@ class Box:
         self._probed = {}
 
     def run(self, *command, seconds=QUICK_SECONDS):
-        if self.host:
-            done = self.host.run(shlex.join(["timeout", "--kill-after=5", str(seconds), *command]))
+        limited = ["timeout", "--kill-after=5", str(seconds), *command]
+        if self.settings.via:
+            result = self._run_in_box(limited, seconds)
+        elif self.host:
+            done = self.host.run(shlex.join(limited))
             result = Result(done.rc, done.stdout, done.stderr)
         else:
             try:
@@ -48,6 +53,24 @@ class Box:
                 result = Result(TIMED_OUT, "", "")
         assert result.code != TIMED_OUT, f"{shlex.join(command)[:80]} did not end in {seconds} s"
         return result
+
+    def _run_in_box(self, command, seconds):
+        """Through files: Toolbx turns exit code 127 into 0, distrobox splits words anew, and a profile may print."""
+        via, inside = self.settings.via, f"{HOST_ROOT}{self.scratch.resolve()}"
+        code, out, err, script = (self.scratch / name for name in ("code", "out", "err", "script"))
+        code.unlink(missing_ok=True)
+        line = shlex.join(["env", *map("=".join, via.env.items()), *command])
+        script.write_text(f"cd {shlex.quote(inside)} || exit\n{line} >out 2>err </dev/null\necho $? >code\n")
+        done = subprocess.run(
+            [*via.enter, "bash", "--login", f"{inside}/script"],
+            env={"SHELL": "/bin/bash", **os.environ},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=seconds + QUICK_SECONDS,
+        )
+        assert code.exists(), f"{via.tool} did not run the command: {done.stderr.strip()[-300:]}"
+        return Result(int(code.read_text()), out.read_text(errors="replace"), err.read_text(errors="replace"))
 
     def output(self, *command):
         result = self.run(*command)

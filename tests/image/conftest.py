@@ -38,6 +38,12 @@ def box(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def as_built(box):
+    """The plain container, also where the other checks run in a box, which has the host's user and home."""
+    return Box(SETTINGS.model_copy(update={"via": None}), box.scratch)
+
+
+@pytest.fixture(scope="session")
 def installed(box):
     return box.script("installed.py", "torch", "torchvision", "llama_cpp")
 
@@ -69,6 +75,8 @@ def applies(item):
     for marker in item.iter_markers("gpu_image"):
         if not BACKEND or not all(condition(SETTINGS.target, BACKEND) for condition in marker.kwargs.values()):
             return False
+    if item.get_closest_marker("via") and not SETTINGS.via:
+        return False
     if "generated" in item.name and (SETTINGS.cifar10 or NO_TORCH):
         return False
     by_kind = {"inspected": SETTINGS.container, "cpu": SETTINGS.workloads, "gpu": SETTINGS.gpu}

@@ -1,5 +1,11 @@
 """The image is fit to live in: Toolbx and distrobox accept it, and its Python stays its own."""
 
+import os
+
+import pytest
+
+from gpubox.target import PREFIX
+
 TOOLBX_COMMANDS = "bash capsh ldconfig mount passwd sh sudo test useradd usermod"
 DISTROBOX_COMMANDS = (
     "bc bzip2 chpasswd curl diff find findmnt gpg hostname less lsof man mount passwd pigz pinentry ping ps "
@@ -14,29 +20,39 @@ def check_commands(box, names):
     assert not missing, f"these commands are missing: {' '.join(sorted(missing))}"
 
 
-def test_toolbx_contract(box, settings, saw):
+def test_toolbx_contract(as_built, settings, saw):
     image = settings.container
     assert not image.entrypoint, f"the entrypoint {image.entrypoint} would wrap Toolbx's own start"
     assert image.labels.get("com.github.containers.toolbox") == "true", "the Toolbx label is missing"
-    check_commands(box, TOOLBX_COMMANDS)
-    assert box.host.group("sudo").exists or box.host.group("wheel").exists, "there is no sudo or wheel group"
-    assert not box.output("ls", "-A", "/home"), "/home is not empty"
-    assert box.run("getent", "passwd", "1000").code != 0, "a user has the id 1000, which is the host user's"
+    check_commands(as_built, TOOLBX_COMMANDS)
+    assert as_built.host.group("sudo").exists or as_built.host.group("wheel").exists, "there is no sudo or wheel group"
+    assert not as_built.output("ls", "-A", "/home"), "/home is not empty"
+    assert as_built.run("getent", "passwd", "1000").code != 0, "a user has the id 1000, which is the host user's"
     for name in ("host.conf", "machine-id", "timezone"):
-        assert not box.host.file(f"/etc/{name}").is_symlink, f"/etc/{name} is a symlink"
-    localtime = box.host.file("/etc/localtime")
+        assert not as_built.host.file(f"/etc/{name}").is_symlink, f"/etc/{name} is a symlink"
+    localtime = as_built.host.file("/etc/localtime")
     assert not localtime.exists or localtime.linked_to.startswith("/usr/share/zoneinfo/"), (
         "/etc/localtime is no link into /usr/share/zoneinfo"
     )
     saw("label, commands, sudo group, empty /home, no entrypoint")
 
 
-def test_distrobox_contract(box, saw):
-    check_commands(box, DISTROBOX_COMMANDS)
-    assert box.host.file("/.containersetupdone").exists, (
+def test_distrobox_contract(as_built, saw):
+    check_commands(as_built, DISTROBOX_COMMANDS)
+    assert as_built.host.file("/.containersetupdone").exists, (
         "without /.containersetupdone, distrobox installs packages at the first start"
     )
     saw("commands, and nothing to install at the first start")
+
+
+@pytest.mark.via
+def test_in_box(box, settings, installed, saw):
+    uid = box.output("id", "--user")
+    assert uid == str(os.getuid()), f"the box runs as user {uid}, and not as you"
+    for name in ("torch", "torchvision", "llama_cpp"):
+        folder = installed[name].get("folder", PREFIX)
+        assert folder.startswith(PREFIX), f"{name} comes from {folder}, and not from the image"
+    saw(f"a login shell of {settings.via.tool}, as user {uid}, with the image's own packages")
 
 
 def test_own_python(box, saw):

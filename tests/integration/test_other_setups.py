@@ -126,7 +126,7 @@ def user(cleanup):
 
 
 @pytest.mark.long
-def test_rootless_podman_with_no_socket(podman, cpu_image, wheel, user):
+def test_rootless_podman_with_no_socket_and_every_way_in(podman, cpu_image, wheel, user):
     program = install(wheel, user.home / "venv", "/usr/bin/python3")
     assert user("podman", "info", "--format={{.Host.Security.Rootless}}").stdout == "true\n"
     _, report = build_and_verify(lambda *arguments: user(program, *arguments))
@@ -144,6 +144,23 @@ def test_rootless_podman_with_no_socket(podman, cpu_image, wheel, user):
     assert json.loads(user(*toolbox, "run", "--container=box", "debug-pytorch", "--json").stdout)["ok"]
     sudo = user(*toolbox, "run", "--container=box", "sudo", "--non-interactive", "id", "--user")
     assert sudo.stdout == "0\n"
+
+    user(program, "run", "--command", "touch made-inside")
+    assert (user.home / "made-inside").stat().st_uid == user.home.stat().st_uid != 0
+
+    need("distrobox")
+    for folder in (".local/lib/python3.12/site-packages", "project"):
+        (user.home / folder / "torch").mkdir(parents=True)
+        (user.home / folder / "torch/__init__.py").write_text("raise ImportError('this is the torch of the host')")
+    # Toolbx drops the variable, and gets it back from the profile.
+    python_path = f"PYTHONPATH={user.home}/project"
+    (user.home / ".profile").write_text(f"export {python_path}\necho Welcome\n")
+    for tool in ("toolbox", "distrobox"):
+        verify = [*toolbox[:-1], python_path, program, "verify", "--target=cpu", f"--via={tool}", "--json"]
+        [report] = json.loads(user(*verify).stdout)
+        assert (report["level"], report["via"]) == ("cpu", tool)
+        assert f"{tool}, as user {user.home.stat().st_uid}" in details(report, "passed")["in-box"]
+    assert user("podman", "ps", "--all", "--format={{.Names}}").stdout == "box\n"
 
 
 @pytest.mark.long

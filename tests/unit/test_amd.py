@@ -6,8 +6,9 @@ import re
 import pytest
 
 from gpubox.backends.portable import Vulkan
-from gpubox.backends.rocm import KFD_NODES, Rocm, override_version
+from gpubox.backends.rocm import Rocm, override_version
 from gpubox.errors import InputError, MissingError
+from gpubox.host.amd import KFD_NODES
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.render import render

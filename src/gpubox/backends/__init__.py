@@ -6,10 +6,11 @@ from gpubox.backends.cuda import Cuda
 from gpubox.backends.portable import OpenCl, Vulkan
 from gpubox.backends.rocm import Rocm
 
-__all__ = ["BACKENDS", "GPU_BACKENDS", "Backend", "GpuBackend", "builtin_stacks", "parse_arch"]
+__all__ = ["BACKENDS", "GPU_BACKENDS", "VENDOR_BACKENDS", "Backend", "GpuBackend", "builtin_stacks", "parse_arch"]
 
 BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda(), Rocm(), Vulkan(), OpenCl())}
 GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
+VENDOR_BACKENDS = {"nvidia": GPU_BACKENDS["cuda"], "amd": GPU_BACKENDS["rocm"]}
 
 
 def builtin_stacks() -> dict[str, Backend]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gpubox import facts, llama
 from gpubox.facts import Releases, TorchBuild
@@ -91,11 +91,23 @@ class Backend(ABC):
         )
 
 
+@dataclass(frozen=True)
+class Drivers:
+    """Branches of the host's driver: the oldest that runs a stack, and the one that came with its toolkit."""
+
+    oldest: int = 0
+    paired: int = 0
+
+
 class GpuBackend(Backend):
     vendor: str
     pci_vendors: tuple[str, ...]
     # The variable that selects among the vendor's cards.
     device_mask: str | None = None
+    # What makes its indexes those of the driver's own list.
+    mask_order: Pairs = ()
+    # All such variables, in the order in which they apply.
+    user_masks: tuple[str, ...] = ()
     # Variables under which the image's programs see no GPU.
     hiding_gpus: Pairs
     # Whether the image has a driver that runs the GPU's code on the CPU.
@@ -115,6 +127,8 @@ class GpuBackend(Backend):
     opaque_libraries: tuple[str, ...] = ()
     # A regular expression for the NAME=VALUE settings that depend on the host's cards.
     host_variables: str | None = None
+    # Which of the templates find-gpu-*.j2 looks for the card at a login.
+    login_check: str
     distrobox_settings: tuple[str, ...] = ()
     # What to try when the engine refuses the run flags.
     passing_remedy: str
@@ -152,6 +166,20 @@ class GpuBackend(Backend):
     def serves(self, built_for: str, card: str) -> bool:
         """The same for a whole image, which can be stricter."""
         return self.code_runs_on(built_for, card)
+
+    def settings_for(self, archs: Sequence[str], card: str) -> Pairs | None:
+        """The variables under which an image for those architectures runs on a card. None if it does not."""
+        return () if any(self.serves(arch, card) for arch in archs) else None
+
+    def mask(self, indexes: Sequence[str]) -> dict[str, str]:
+        return {str(self.device_mask): ",".join(indexes), **dict(self.mask_order)}
+
+    def drivers(self, stack: Stack) -> Drivers:
+        return Drivers()
+
+    def has_bf16(self, arch: str) -> bool:
+        """In hardware."""
+        return False
 
     @abstractmethod
     def cards(self) -> Sequence[Card]:

@@ -2,16 +2,15 @@
 
 import csv
 import re
-import subprocess
 from collections.abc import Sequence
 
 from gpubox import facts, host, llama
-from gpubox.backends.base import GpuBackend
+from gpubox.backends.base import Drivers, GpuBackend
 from gpubox.errors import MissingError
-from gpubox.host import Card, GroupPassing
+from gpubox.host import Card, GroupPassing, commands
 from gpubox.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
 
-NVIDIA_SMI_SECONDS = 15
+FIRST_WITH_BF16 = 80
 
 
 def _number(arch: str) -> int:
@@ -54,6 +53,8 @@ class Cuda(GpuBackend):
     vendor = "NVIDIA"
     pci_vendors = (host.NVIDIA,)
     device_mask = "CUDA_VISIBLE_DEVICES"
+    mask_order = (("CUDA_DEVICE_ORDER", "PCI_BUS_ID"),)
+    user_masks = (device_mask,)
     hiding_gpus = ((device_mask, "-1"),)
     torch_version_key = "cuda"
     driver_libraries = r"libcuda\.so|libnvidia-(?!container)"
@@ -63,6 +64,7 @@ class Cuda(GpuBackend):
     opened_libraries = (("libcudnn.so", r"libcudnn_ops(_infer)?\.so"),)
     opaque_libraries = ("libcufft",)
     host_variables = r"CUDA_VISIBLE_DEVICES=|NVIDIA_VISIBLE_DEVICES=(?!all$|void$)"
+    login_check = "nvidia"
     distrobox_settings = ("nvidia=true",)
     passing_remedy = "Install the NVIDIA Container Toolkit; for Podman, also run `nvidia-ctk cdi generate`."
 
@@ -175,17 +177,19 @@ class Cuda(GpuBackend):
             return built_for == card
         return self.code_runs_on(built_for, card)
 
+    def drivers(self, stack: Stack) -> Drivers:
+        toolkit = facts.cuda().toolkits[_version(stack)]
+        return Drivers(toolkit.oldest_driver, toolkit.driver)
+
+    def has_bf16(self, arch: str) -> bool:
+        return _number(arch) >= FIRST_WITH_BF16
+
     def cards(self) -> list[Card]:
         query = ["nvidia-smi", "--query-gpu=uuid,name,compute_cap", "--format=csv,noheader"]
-        try:
-            result = subprocess.run(query, capture_output=True, text=True, timeout=NVIDIA_SMI_SECONDS)
-        except FileNotFoundError:
-            raise MissingError("nvidia-smi is not installed") from None
-        except subprocess.TimeoutExpired:
-            raise MissingError(f"nvidia-smi gave no answer in {NVIDIA_SMI_SECONDS} s") from None
-        if result.returncode:
-            raise MissingError(f"nvidia-smi says: {(result.stdout + result.stderr).strip()}")
-        rows = csv.reader(result.stdout.splitlines(), skipinitialspace=True)
+        [answer] = commands.ask({"cards": query}).values()
+        if not answer.ok:
+            raise MissingError(f"nvidia-smi {answer.complaint}")
+        rows = csv.reader(answer.text.splitlines(), skipinitialspace=True)
         return [Card(id=row[0], name=row[1], arch=self.parse_arch(row[2])) for row in rows if len(row) == 3]
 
     def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:

@@ -22,6 +22,7 @@ class Portable(GpuBackend):
     """The image has Mesa's drivers. NVIDIA's comes from the host, through its container toolkit."""
 
     has_software_device = True
+    login_check = "any"
     # The starts of the names of the libraries through which llama.cpp reaches a driver.
     api_libraries: tuple[str, ...]
     passing_remedy = f"Check that you are in the groups of /dev/dri. For an NVIDIA card: {Cuda.passing_remedy}"

@@ -7,13 +7,15 @@ from pathlib import Path
 from gpubox import facts, host, llama
 from gpubox.backends.base import GpuBackend
 from gpubox.errors import MissingError
-from gpubox.host import Card, GroupPassing
+from gpubox.host import Card, GroupPassing, amd
+from gpubox.host.machine import Machine
 from gpubox.target import (
     BASES,
     PYTORCH_INDEX,
     Alias,
     Environment,
     KernelData,
+    Pairs,
     Parts,
     Stack,
     python_specs,
@@ -31,12 +33,14 @@ TORCH_KERNEL_DATA = (
     "torch/share/miopen/db",
 )
 DEBIAN_KERNEL_DATA = ("usr/lib/x86_64-linux-gnu/rocblas/*/library",)
-KFD_NODES = "sys/class/kfd/kfd/topology/nodes"
+OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+# Vega and older, RDNA1 and RDNA2.
+WITHOUT_BF16 = re.compile(r"gfx([678]..|90[0-69c]|10..)")
 
 
 def _release(origin: str) -> facts.HipRelease:
-    amd = facts.amd()
-    return amd.hip[_version(origin)] if origin.startswith("hip") else amd.rocm[_version(origin)]
+    known = facts.amd()
+    return known.hip[_version(origin)] if origin.startswith("hip") else known.rocm[_version(origin)]
 
 
 def _version(origin: str) -> str:
@@ -115,11 +119,13 @@ class Rocm(GpuBackend):
     pci_vendors = (host.AMD,)
     # Unlike HIP's mask, it also keeps the runtime from opening the other cards.
     device_mask = "ROCR_VISIBLE_DEVICES"
+    user_masks = (device_mask, "HIP_VISIBLE_DEVICES")
     hiding_gpus = (("HIP_VISIBLE_DEVICES", "-1"),)
     torch_version_key = "hip"
     runtime_libraries = ("libamdhip64", "libhsa-runtime64", "librocblas")
     kernel_libraries = r"lib(hip|roc)blas\.so"
     host_variables = r"(HSA_OVERRIDE_GFX_VERSION(_\d+)?|(HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)="
+    login_check = "amd"
     passing_remedy = "Check that /dev/kfd and /dev/dri exist, and that you are in their groups (render and video)."
 
     def __init__(self, root: Path = Path("/")) -> None:
@@ -189,11 +195,25 @@ class Rocm(GpuBackend):
         return reason
 
     def runs_as(self, stack: Stack, card: str) -> tuple[str, Alias] | None:
-        override, own = facts.amd().overrides.get(card), self.archs(stack)
-        if not override or override.fault or card in own or override.runs_as not in own:
-            return None
-        env = (("HSA_OVERRIDE_GFX_VERSION", override_version(override.runs_as)),)
-        return override.runs_as, Alias(card=card, env=env)
+        env = self.settings_for(self.archs(stack), card)
+        return (facts.amd().overrides[card].runs_as, Alias(card=card, env=env)) if env else None
+
+    def settings_for(self, archs: Sequence[str], card: str) -> Pairs | None:
+        override = facts.amd().overrides.get(card)
+        if card in archs or not override or override.fault or override.runs_as not in archs:
+            return super().settings_for(archs, card)
+        return ((OVERRIDE, override_version(override.runs_as)), *override.also.items())
+
+    def topology_version(self, arch: str) -> int:
+        """The kernel's gfx_target_version."""
+        major, minor, step = map(int, override_version(arch).split("."))
+        return major * 10000 + minor * 100 + step
+
+    def integrated_versions(self) -> list[int]:
+        return [self.topology_version(arch) for arch in facts.amd().integrated]
+
+    def has_bf16(self, arch: str) -> bool:
+        return not WITHOUT_BF16.fullmatch(arch)
 
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         version = _version(stack.origin)
@@ -202,22 +222,13 @@ class Rocm(GpuBackend):
         return _from_debian(stack, facts.amd().hip[version], archs, python)
 
     def cards(self) -> list[Card]:
-        """From the kernel's topology, in the order in which the runtime numbers them. It needs no ROCm."""
-        nodes = sorted((self._root / KFD_NODES).glob("[0-9]*"), key=lambda node: int(node.name))
-        if not nodes:
-            raise MissingError("the amdgpu driver offers no compute devices (there is no /sys/class/kfd)")
-        cards: list[Card] = []
-        for node in nodes:
-            try:
-                properties = (node / "properties").read_text()
-            except OSError as error:
-                raise MissingError(f"{node}/properties cannot be read: {error.strerror}") from None
-            # A CPU's node has no SIMD units. Old kernels do not give the version.
-            if re.search(r"^simd_count [1-9]", properties, re.MULTILINE):
-                found = re.search(r"^gfx_target_version (\d+)(\d\d)(\d\d)$", properties, re.MULTILINE)
-                arch = f"gfx{found[1]}{int(found[2]):x}{int(found[3]):x}" if found else None
-                cards.append(Card(id=str(len(cards)), name=f"AMD GPU {len(cards)}", arch=arch))
-        return cards
+        machine = Machine(self._root)
+        found = amd.gpus(machine)
+        if not found and machine.record.unreadable:
+            raise MissingError(f"/{machine.record.unreadable[0]} cannot be read")
+        if not found:
+            raise MissingError("the amdgpu driver offers no compute devices in /sys/class/kfd")
+        return [Card(id=str(gpu.index), name=gpu.name, arch=gpu.arch) for gpu in found]
 
     def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
         return host.device_flags(["dev/kfd", "dev/dri"], groups, self._root)

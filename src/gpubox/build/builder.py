@@ -67,6 +67,8 @@ def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log
     if target.index:
         sources.check_wheels(target, net)
     if parts.builder_image:
+        if not engine.image(parts.builder_image):
+            console.note(f"{target.name}: this downloads several GB, first {parts.builder_image} and then torch.")
         sources.ensure_image(engine, parts.builder_image, "builder_image", log)
     for environment in locks.environments(target):
         if not known_locks.find(environment):
@@ -122,6 +124,13 @@ def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
     has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
     needed = (UPPER_LAYERS_GB if has_torch else target.parts.install_gb) + compiling * target.parts.compile_gb
+    parts = target.parts
+    downloads = [f"torch {parts.torch} with its libraries" if parts.torch else "Debian's GPU libraries"] * (
+        not has_torch
+    )
+    downloads += ["the tools that compile llama.cpp"] * compiling
+    if downloads:
+        console.note(f"{target.name}: this downloads {' and '.join(downloads)}, and needs about {needed} GB of disk.")
     # A daemon on another machine has folders that are not here.
     for folder in filter(Path.exists, engine.storage_dirs()):
         if (free := shutil.disk_usage(folder).free) < needed * 1e9:

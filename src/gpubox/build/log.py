@@ -11,7 +11,7 @@ from typing import TextIO
 from rich.spinner import Spinner
 from rich.text import Text
 
-from gpubox import console, network, paths
+from gpubox import console, network, paths, troubles
 from gpubox.errors import FailedError, GpuboxError, MissingError, is_disk_full
 
 # Podman's and BuildKit's step lines.
@@ -71,7 +71,7 @@ class BuildLog:
             return MissingError(message, f"The disk is full. Free some space; `clean` may help. {where}")
         if unreachable:
             return MissingError(message, f"{network.REMEDY} {where}")
-        return FailedError(message, where)
+        return FailedError(message, where + troubles.explanation("\n".join(recent)))
 
 
 @contextmanager

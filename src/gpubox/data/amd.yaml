@@ -66,9 +66,9 @@ hip:
 llama_cpp_from: {gfx1200: "0.3.9", gfx1201: "0.3.9", gfx950: "0.3.21"}
 
 # Cards that run another's code under HSA_OVERRIDE_GFX_VERSION, where a stack lacks their own. AMD supports none of it.
-# Sources: ollama docs/gpu.mdx; llama.cpp docs/build.md; ROCm/ROCm#2527 and #3015.
+# Sources: ollama docs/gpu.mdx; llama.cpp docs/build.md; ROCm/ROCm#2527, #2774 and #3015.
 overrides:
-  gfx90c: {runs_as: gfx900}
+  gfx90c: {runs_as: gfx900, also: {HSA_ENABLE_SDMA: "0"}}
   gfx1010: {runs_as: gfx1030, fault: "has been broken since ROCm 5.3"}
   gfx1011: {runs_as: gfx1010}
   gfx1012: {runs_as: gfx1010}
@@ -83,6 +83,20 @@ overrides:
   gfx1103: {runs_as: gfx1100, fault: "is reported to hang"}
   gfx1150: {runs_as: gfx1100, fault: "is unreliable"}
   gfx1151: {runs_as: gfx1100, fault: "is not confirmed to work"}
+
+# What to call a GPU whose driver gives no name. Sources: ROCm/ROCm docs/reference/gpu-arch-specs.rst; llvm-project
+# llvm/docs/AMDGPUUsage.rst. gfx942 counts as a card, although the MI300A is integrated.
+families: {
+  gfx803: Polaris or Fiji, gfx900: Vega 10, gfx906: Vega 20, gfx908: Instinct MI100, gfx90a: Instinct MI200,
+  gfx942: Instinct MI300, gfx950: Instinct MI350, gfx1010: Navi 10, gfx1011: Navi 12, gfx1012: Navi 14,
+  gfx1030: Navi 21, gfx1031: Navi 22, gfx1032: Navi 23, gfx1034: Navi 24, gfx1100: Navi 31, gfx1101: Navi 32,
+  gfx1102: Navi 33, gfx1200: Navi 44, gfx1201: Navi 48,
+}
+integrated: {
+  gfx902: Raven, gfx909: Raven 2, gfx90c: Renoir or Cezanne, gfx1013: Cyan Skillfish, gfx1033: Van Gogh,
+  gfx1035: Rembrandt, gfx1036: Raphael, gfx1037: Mendocino, gfx1103: Phoenix, gfx1150: Strix Point,
+  gfx1151: Strix Halo, gfx1152: Krackan Point, gfx1153: Krackan Point 2,
+}
 
 # The processors that each generic target covers, and the number of each in a code object's ELF flags.
 # Source: llvm-project llvm/docs/AMDGPUUsage.rst.

@@ -1,6 +1,5 @@
 """The one package that talks to Docker and Podman."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -9,7 +8,8 @@ from contextlib import contextmanager
 from gpubox.engines.base import BuildRequest, Engine, Image
 from gpubox.engines.docker import Docker
 from gpubox.engines.podman import Podman
-from gpubox.errors import GpuboxError, InputError, MissingError
+from gpubox.errors import GpuboxError, MissingError
+from gpubox.host import wanted_engine
 
 __all__ = ["BuildRequest", "Engine", "Engines", "Image", "connect"]
 
@@ -21,9 +21,7 @@ class Engines:
     """The engines that work on this machine, each opened when it is first needed."""
 
     def __init__(self, wanted: str | None) -> None:
-        wanted = wanted or os.environ.get("GPUBOX_ENGINE")
-        if wanted and wanted not in KINDS:
-            raise InputError(f"{wanted!r} is not an engine.", "Choose podman or docker.")
+        wanted = wanted_engine(wanted)
         self._names = [wanted] if wanted else list(KINDS)
         self._opened: dict[str, Engine] = {}
         self._faults: dict[str, str] = {}

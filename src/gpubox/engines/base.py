@@ -205,7 +205,7 @@ class Engine(ABC):
             yield name
         finally:
             with processes.uninterrupted():
-                self._remove_container(name)
+                self.remove_container(name)
 
     @contextmanager
     def container(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:
@@ -244,7 +244,7 @@ class Engine(ABC):
             if export.wait():
                 raise self._error(cast(TextIO, export.stderr).read().strip())
 
-    def _remove_container(self, name: str) -> None:
+    def remove_container(self, name: str) -> None:
         with suppress(GpuboxError):
             self.command("rm", "--force", "--volumes", name)
 

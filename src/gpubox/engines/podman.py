@@ -135,13 +135,13 @@ class Podman(Engine):
                 for container, image_id in left:
                     # A stage `FROM scratch` has no image.
                     if not image_id or any(image.id == f"sha256:{image_id}" for image in own):
-                        self._remove_container(container)
+                        self.remove_container(container)
 
     def _working_containers(self) -> dict[str, str]:
         listed = json.loads(self.command("ps", "--all", "--external", "--format=json") or "[]")
         return {found["Id"]: found["ImageID"] for found in listed if found["State"] == "storage"}
 
-    def _remove_container(self, name: str) -> None:
+    def remove_container(self, name: str) -> None:
         with suppress(GpuboxError):
             self.command("rm", "--force", "--volumes", "--time=0", name)
 

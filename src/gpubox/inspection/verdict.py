@@ -1,21 +1,16 @@
 """The whole answer of `inspect`, and its printed forms."""
 
 import posixpath
-import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from gpubox import console
-from gpubox.findings import Finding, errors
+from gpubox.findings import STYLES, Finding, errors, printable
 from gpubox.inspection import faults, fit
 from gpubox.inspection.contents import Binary
 from gpubox.inspection.fit import Gpu
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.programs import Survey
-
-STYLES = {"error": "red", "warning": "yellow", "note": None}
-# Names from an image must not steer the terminal, and may not be valid UTF-8.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,10 +83,6 @@ def as_json(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _printable(text: str) -> str:
-    return UNPRINTABLE.sub("?", text)
-
-
 def show(verdict: Verdict) -> None:
     rows = [
         (file.path, "needed" if file.path in verdict.needed else "helper", " ".join(file.code), " ".join(file.ptx))
@@ -101,11 +92,11 @@ def show(verdict: Verdict) -> None:
     if rows:
         top = posixpath.commonpath([posixpath.dirname(row[0]) for row in rows])
         cells = [(posixpath.relpath(path, top), *rest) for path, *rest in rows]
-        heading = f"below {_printable((verdict.top + top).rstrip('/') or '/')}"
-        console.table([heading, "role", "machine code", "PTX"], [list(map(_printable, row)) for row in cells])
+        heading = f"below {printable((verdict.top + top).rstrip('/') or '/')}"
+        console.table([heading, "role", "machine code", "PTX"], [list(map(printable, row)) for row in cells])
         console.result("")
     for finding in verdict.findings:
-        console.result(_printable(f"{finding.severity}: {finding}"), STYLES[finding.severity])
+        console.result(printable(f"{finding.severity}: {finding}"), STYLES[finding.severity])
     console.result(f"Runs on: {' '.join(verdict.runs_on) or 'no GPU'}", "bold")
     if verdict.arch:
         console.result(f"{verdict.arch} is {'served' if verdict.served else 'NOT served'}.", "bold")

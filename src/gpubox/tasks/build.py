@@ -9,19 +9,18 @@ from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.tasks.common import Batch, is_dry, report_dry, task
 
-DEFAULT_TARGET = "cpu"
 
-
-@task(target=f"A name, a glob or a group. May be repeated. By default {DEFAULT_TARGET}.")
+@task(target="A name, a glob or a group. May be repeated. By default doctor's choice for this host.")
 def build(c: Context, target: list[str] | None = None, engine: str = "", matrix: str = "", json: bool = False) -> None:
     """Build images."""
     from gpubox import engines
     from gpubox.build import builder
+    from gpubox.doctor.advice import default_target
+    from gpubox.host.machine import Machine
+    from gpubox.host.read import read_host
 
     loaded = load(matrix)
-    if not target:
-        console.note(f"No --target was given, so building {DEFAULT_TARGET}. `targets` lists the GPU images.")
-    chosen = select(loaded, target or [DEFAULT_TARGET])
+    chosen = select(loaded, target) if target else [default_target(read_host(Machine(), engine), loaded)]
     if is_dry(c):
         report_dry("build", [one.image for one in chosen], json)
         return

@@ -32,7 +32,7 @@ def task(**own_help: str) -> Callable[[Callable[..., None]], "Task[Any]"]:
 
         names = inspect.signature(body).parameters
         texts = {name.replace("_", "-"): text for name, text in {**HELP, **own_help}.items() if name in names}
-        return Task(guarded, help=texts, iterable=["target"], auto_shortflags=False)
+        return Task(guarded, help=texts, iterable=["target", "port"], auto_shortflags=False)
 
     return decorate
 

@@ -18,7 +18,7 @@ def toolbox(c: Context, target: list[str] | None = None, name: str = "", engine:
     """Create a Toolbx box from a built image."""
     from gpubox import engines, images
     from gpubox import toolbox as boxes
-    from gpubox.render import box_name
+    from gpubox.target import box_name
 
     loaded = load(matrix)
     chosen = select(loaded, target or [])

@@ -17,6 +17,7 @@ from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
     target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
     image="Verify this image, held to --target or else to the target in its label.",
     local="Run the workloads in the current Python, with no container.",
+    via="Run the suites in a box of toolbox or distrobox, in a login shell with your home folder.",
     require="Fail below this level: inspected, cpu or gpu.",
     device="cpu skips the GPU checks, and gpu runs them even if no card is found.",
     contents_only="Run no workload, which gives level `inspected`.",
@@ -39,17 +40,19 @@ def verify(
     engine: str = "",
     matrix: str = "",
     json: bool = False,
+    via: str = "",
 ) -> None:
     """Prove that images work, and store the reports."""
-    from gpubox import engines, images
-    from gpubox.verify import output, report, verifier
+    from gpubox import engines, images, troubles
+    from gpubox.verify import boxes, output, report, verifier
 
     required: Level = choice("--require", require, get_args(RequiredLevel))
     where: verifier.Device = choice("--device", device, get_args(verifier.Device))
+    tool: boxes.Tool | None = choice("--via", via, get_args(boxes.Tool)) if via else None
     loaded = load(matrix)
     chosen = select(loaded, target or [])
-    if local and (image or contents_only or len(chosen) > 1):
-        raise InputError("--local goes with at most one --target, and with neither --image nor --contents-only.")
+    if local and (image or via or contents_only or len(chosen) > 1):
+        raise InputError("--local goes with at most one --target, and with none of --image, --via and --contents-only.")
 
     with engines.connect(engine) as available:
         if local:
@@ -66,10 +69,12 @@ def verify(
         batch, reports, documents = Batch(), [], []
         for found in subjects:
             held_to = found.target if found else next(iter(chosen), None)
+            if tool and found:
+                boxes.check_tool(tool, found)
             inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10)
             console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else 'this Python'}", "bold")
             if found:
-                result = verifier.verify_image(found, inputs, where)
+                result = verifier.verify_image(found, inputs, where, tool)
             else:
                 result = verifier.verify_local(held_to, inputs, where)
             path = report.store(result)
@@ -78,7 +83,8 @@ def verify(
             if not json:
                 output.show(result, path)
             if shortfall := result.shortfall(required):
-                batch.fail(FailedError(f"{result.target} FAILED: {shortfall}"))
+                known = troubles.explanation("\n".join(check.detail for check in result.failures))
+                batch.fail(FailedError(f"{result.target} FAILED: {shortfall}{known}"))
 
     if junit:
         output.write_junit(reports, required, Path(junit).expanduser())

@@ -26,7 +26,8 @@ def show(report: Report, path: Path | None) -> None:
     rows = [(check.id, Text(check.status, STYLES[check.status]), check.detail) for check in report.checks]
     console.table(["check", "status", "detail"], rows)
     meaning = MEANINGS[report.level].format(gpus=", ".join(report.gpus))
-    console.result(f"\n{report.target}: level {report.level} ({meaning})", "bold")
+    through = f" through {report.via}" if report.via else ""
+    console.result(f"\n{report.target}{through}: level {report.level} ({meaning})", "bold")
     skipped: dict[str, list[str]] = {}
     for check in report.checks:
         if check.status == "skipped":

@@ -41,6 +41,8 @@ class Report(BaseModel):
     rehearsal: bool = False
     # The run was for a card that is made to pass for another.
     override: str | None = None
+    # The workloads ran in a box of this tool, with the user's home folder.
+    via: str | None = None
     checks: list[Check]
 
     @property
@@ -99,5 +101,7 @@ def store(report: Report) -> Path | None:
     main, beside = _paths(report.target, report.image_id)
     earlier = _read(main)
     path = beside if earlier and earlier.level == "gpu" and not report.tried_gpu else main
+    # It speaks of one user's home as much as of the image.
+    path = main.with_suffix(f".{report.via}.json") if report.via else path
     files.write_text(path, report.model_dump_json(indent=2) + "\n")
     return path

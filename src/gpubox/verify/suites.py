@@ -32,9 +32,18 @@ class Container(BaseModel):
     contents: Path
 
 
+class Via(BaseModel):
+    tool: str
+    # The words that go before a command to run it in the box.
+    enter: list[str]
+    env: dict[str, str]
+
+
 class Settings(BaseModel):
     # None runs the workloads in this Python, where there need be no target.
     container: Container | None
+    # With a box, the container serves only the checks of the image as it was built.
+    via: Via | None = None
     target: Target | None
     # None where the GPU checks do not apply.
     gpu: GpuPlan | None

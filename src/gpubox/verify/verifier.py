@@ -19,10 +19,10 @@ from gpubox.errors import FailedError, MissingError
 from gpubox.images import Found
 from gpubox.render import unofficial
 from gpubox.target import Target
-from gpubox.verify import gpu
+from gpubox.verify import boxes, gpu
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import Check, Report, level_of, suites_version
-from gpubox.verify.suites import Container, Settings, run_suites, save_contents
+from gpubox.verify.suites import Container, Settings, Via, run_suites, save_contents
 
 Device = Literal["auto", "cpu", "gpu"]
 
@@ -69,30 +69,39 @@ def _has_torch(target: Target | None) -> bool:
     return not target or bool(target.parts.torch)
 
 
-def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
+def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool | None = None) -> Report:
     engine, image, target = found.engine, found.image, found.target
     backend = GPU_BACKENDS.get(target.backend)
     plan = _gpu_plan(target, device) if backend and inputs.model else None
+    mask = {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
     with files.scratch() as scratch, ExitStack() as stack:
-        sources = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
-        inside = {name: f"{MOUNTS}/{name}" for name, source in sources.items() if source}
+        named = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
+        sources = {name: source for name, source in named.items() if source}
         flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
-        for name, source in sources.items():
-            flags += [f"--volume={_mountable(source, scratch / name)}:{inside[name]}:ro"] if source else []
+        if tool:
+            inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in sources.items()}
+        else:
+            inside = {name: f"{MOUNTS}/{name}" for name in sources}
+            flags += [
+                f"--volume={_mountable(path, scratch / name)}:{inside[name]}:ro" for name, path in sources.items()
+            ]
 
-        container = None
-        if backend and plan and plan.runs:
-            mask = [f"--env={backend.device_mask}={','.join(plan.only)}"] if plan.only else []
-            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.group_passing), *mask]
+        container = via = None
+        if backend and plan and plan.runs and not tool:
+            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.group_passing)]
+            gpu_flags += [f"--env={name}={value}" for name, value in mask.items()]
             try:
                 container = stack.enter_context(engine.container(image, gpu_flags, LIFETIME_SECONDS))
             except FailedError as error:
                 plan = GpuPlan(fault=f"the GPU cannot be passed in. {error.message} {backend.passing_remedy}")
         try:
             container = container or stack.enter_context(engine.container(image, flags, LIFETIME_SECONDS))
+            if tool:
+                enter = stack.enter_context(boxes.box(tool, found, bool(plan and plan.runs)))
+                via = Via(tool=tool, enter=enter, env=mask)
         except FailedError as error:
             checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
-            return _report(target, plan, checks, found)
+            return _report(target, plan, checks, found, tool)
 
         settings = Settings(
             container=Container(
@@ -102,6 +111,7 @@ def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
                 entrypoint=image.entrypoint,
                 contents=save_contents(engine, image, scratch),
             ),
+            via=via,
             target=target,
             gpu=plan,
             workloads=inputs.model is not None,
@@ -111,7 +121,7 @@ def verify_image(found: Found, inputs: Inputs, device: Device) -> Report:
             why_no_cifar10=inputs.why_no_cifar10,
         )
         checks = run_suites(settings, scratch)
-    return _report(target, plan, checks, found)
+    return _report(target, plan, checks, found, tool)
 
 
 def check_local_python(target: Target | None) -> None:
@@ -150,7 +160,9 @@ def _gpu_plan(target: Target | None, device: Device) -> GpuPlan:
     return GpuPlan() if device == "gpu" and not best.runs else best
 
 
-def _report(target: Target | None, plan: GpuPlan | None, checks: list[Check], found: Found | None) -> Report:
+def _report(
+    target: Target | None, plan: GpuPlan | None, checks: list[Check], found: Found | None, via: str | None = None
+) -> Report:
     level = level_of(checks)
     limits = {"inspected": "no workload ran", "cpu": plan.skip if plan else "the target has no GPU code"}
     return Report(
@@ -165,6 +177,7 @@ def _report(target: Target | None, plan: GpuPlan | None, checks: list[Check], fo
         limit=limits.get(level),
         rehearsal=bool(found and labels.REHEARSAL in found.image.labels),
         override=unofficial(target) if target else None,
+        via=via,
         checks=checks,
     )
 

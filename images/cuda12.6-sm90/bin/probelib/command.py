@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import re
+import subprocess
 import sys
 import traceback
 from collections.abc import Callable
@@ -11,6 +13,7 @@ from typing import Any, NoReturn
 
 # In an image, this says what it was built for.
 TARGET_FILE = Path(__file__).resolve().parents[2] / "target.json"
+FIND_GPU = TARGET_FILE.with_name("find-gpu")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1", "GGML_VK_VISIBLE_DEVICES": ""}
 # By --device. With a GPU in sight, llama.cpp would still send it large batches. It passes over lavapipe unless told.
 VARIABLES = {"cpu": NO_GPU, "software": {**NO_GPU, "VK_LOADER_DRIVERS_SELECT": "lvp*", "GGML_VK_VISIBLE_DEVICES": "0"}}
@@ -75,16 +78,27 @@ def use_gpu(device: str, found: bool, library: str) -> bool:
     if device == "cpu":
         return False
     if not found and (device == "gpu" or image_has("gpu")):
-        raise ProbeError(
-            f"{library} finds no GPU. Check the host's driver, and that the container was given the GPU. "
-            "To run on the CPU, pass --device cpu."
-        )
+        raise ProbeError(f"{library} finds no GPU: {why_no_gpu()} To run on the CPU, pass --device cpu.")
     return found
 
 
+def why_no_gpu() -> str:
+    if image_has("gpu") is False:
+        return "this image is for the CPU."
+    if not FIND_GPU.is_file():
+        return "check the driver, and that this build is one for the card. `gpubox doctor` can tell."
+    looked = subprocess.run([FIND_GPU], capture_output=True, text=True)
+    if looked.stderr:
+        return looked.stderr.strip().removeprefix("gpubox: ")
+    if unset := [name for name in re.findall(r"export (\w+)", looked.stdout) if name not in os.environ]:
+        return f"the card needs {' and '.join(unset)}, which a login shell sets (bash --login)."
+    return "its device nodes open, so the cause is not to be seen from here. Run `gpubox doctor` on the host."
+
+
 def cache_dir() -> Path:
-    """Where `gpubox fetch` puts things. A toolbox shares it with the host."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gpubox")
+    """Where `gpubox fetch` puts things. A toolbox shares it with the host, and `gpubox run` names its mount."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gpubox")
+    return Path(os.environ.get("GPUBOX_CACHE") or usual)
 
 
 def run(arguments: argparse.ArgumentParser, probe: Callable[[argparse.Namespace, Output], None]) -> NoReturn:

@@ -1,12 +1,16 @@
 """The graphics cards of this machine, and how a container gets at them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from gpubox.errors import InputError
+
 PCI_DEVICES = Path("/sys/bus/pci/devices")
-DISPLAY_CLASS = "0x03"
+# Display controllers, and processing accelerators such as the MI300.
+GPU_CLASSES = ("0x03", "0x12")
 AMD, INTEL, NVIDIA = "0x1002", "0x8086", "0x10de"
 
 # How an engine gives a container the host's groups: by their ids, by keeping the user's own (rootless Podman with
@@ -23,13 +27,19 @@ class Card:
     arch: str | None
 
 
+def wanted_engine(named: str | None) -> str | None:
+    wanted = named or os.environ.get("GPUBOX_ENGINE") or None
+    if wanted not in (None, "podman", "docker"):
+        raise InputError(f"{wanted!r} is not an engine.", "Choose podman or docker.")
+    return wanted
+
+
 def pci_cards(vendors: Sequence[str], devices: Path = PCI_DEVICES) -> list[str]:
     """The addresses of the vendors' display devices, whether or not they have a driver."""
     return sorted(
         device.name
         for device in devices.glob("*")
-        if (device / "vendor").read_text().strip() in vendors
-        and (device / "class").read_text().startswith(DISPLAY_CLASS)
+        if (device / "vendor").read_text().strip() in vendors and (device / "class").read_text().startswith(GPU_CLASSES)
     )
 
 

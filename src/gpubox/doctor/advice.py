@@ -1,0 +1,56 @@
+"""Putting the choice and the rules together."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from gpubox import console, paths
+from gpubox.doctor import amd_rules, nvidia_rules, rules
+from gpubox.doctor.case import Case
+from gpubox.doctor.choice import cards_for, choose, environment
+from gpubox.doctor.ways import way_in
+from gpubox.errors import MissingError
+from gpubox.findings import Finding, Severity, errors, show_with_remedy
+from gpubox.host.model import Host
+from gpubox.matrix.model import Matrix
+from gpubox.target import Target
+
+
+@dataclass(frozen=True)
+class Advice:
+    case: Case
+    # The gravest first.
+    findings: list[Finding]
+
+
+def advise(host: Host, matrix: Matrix, target: Target | None = None) -> Advice:
+    """With a target, the variables and the way in are those for it."""
+    choice = choose(host, matrix)
+    target = target or choice.target
+    cards = cards_for(host, target) if target else []
+    # A target for any card is judged by the one that was chosen.
+    cards = [choice.gpu] if target and not target.archs and choice.gpu in cards and choice.gpu else cards
+    case = Case(
+        host=host,
+        matrix=matrix,
+        choice=choice,
+        cards=cards,
+        env=environment(host, target) if target else {},
+        way=way_in(host, target, cards) if target else None,
+    )
+    found = (finding for rule in (*nvidia_rules.RULES, *amd_rules.RULES, *rules.RULES) for finding in rule(case))
+    return Advice(case, sorted(dict.fromkeys(found), key=lambda finding: get_args(Severity).index(finding.severity)))
+
+
+def default_target(host: Host, matrix: Matrix) -> Target:
+    """For a command that was given none. It says why, and what will stop that image on this host."""
+    advice = advise(host, matrix)
+    gpu, target = advice.case.choice.gpu, advice.case.choice.target
+    # The command itself deals with a missing engine.
+    for finding in errors(one for one in advice.findings if one.id != "no-engine"):
+        show_with_remedy(finding, console.note)
+    if not target:
+        remedy = f"`{paths.COMMAND} doctor` says more. To build all the same, name a target, such as cpu."
+        raise MissingError("No target was given, and none fits this host.", remedy)
+    reason = f"it suits {gpu.name}" if gpu else "no NVIDIA or AMD GPU was found"
+    console.note(f"No target was given, so building {target.tag}: {reason}.")
+    return target

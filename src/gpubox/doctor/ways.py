@@ -1,0 +1,48 @@
+"""The way into an image that reaches the GPU: Toolbx, distrobox or `run`."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gpubox import paths
+from gpubox.host.model import Gpu, Host, version
+from gpubox.target import Target, box_name
+
+TOOLBOX_WITH_NVIDIA, DISTROBOX_WITH_NVIDIA = (0, 0, 99, 6), (1, 5)
+OPEN_TO_ALL = 0o006
+
+
+@dataclass(frozen=True)
+class Way:
+    name: Literal["toolbox", "distrobox", "run"]
+    command: str
+
+
+def nodes_behind_groups(host: Host, cards: Sequence[Gpu]) -> list[str]:
+    """Those that a container can open only if it keeps one of the user's groups."""
+    if host.user and host.user.uid == 0:
+        return []
+    needed = dict.fromkeys(path for card in cards for path in card.nodes if path in host.nodes)
+    return [p for p in needed if host.nodes[p].mode & OPEN_TO_ALL != OPEN_TO_ALL and not host.nodes[p].own_acl]
+
+
+def toolbox_lacks_nvidia(host: Host) -> bool:
+    return "toolbox" in host.tools and (host.wsl or version(host.tools["toolbox"]) < TOOLBOX_WITH_NVIDIA)
+
+
+def way_in(host: Host, target: Target, cards: Sequence[Gpu]) -> Way:
+    engine, box = host.engine, box_name(target)
+    nvidia, grouped = any(card.vendor == "nvidia" for card in cards), nodes_behind_groups(host, cards)
+    has_podman = any(one.name == "podman" for one in host.engines or ())
+    if "toolbox" in host.tools and has_podman and not grouped and not (nvidia and toolbox_lacks_nvidia(host)):
+        return Way("toolbox", f"{paths.COMMAND} toolbox --target {target.tag} && toolbox enter {box}")
+    if (
+        engine
+        and "distrobox" in host.tools
+        and not (grouped and engine.group_passing != "keep")
+        and not (nvidia and (host.wsl or version(host.tools["distrobox"]) < DISTROBOX_WITH_NVIDIA))
+    ):
+        create = ["distrobox", "create", "--image", target.image, "--name", box, *["--nvidia"] * nvidia]
+        return Way("distrobox", f"{shlex.join(create)} && distrobox enter {box}")
+    return Way("run", f"{paths.COMMAND} run --target {target.tag}")

@@ -1,0 +1,139 @@
+"""A host as a value. None stands for what could not be read."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from gpubox.host import GroupPassing
+from gpubox.host.commands import Answer
+from gpubox.host.machine import Node, User
+
+Vendor = Literal["nvidia", "amd"]
+# The kernel drivers through which a card can compute.
+DRIVERS: dict[Vendor, str] = {"nvidia": "nvidia", "amd": "amdgpu"}
+
+
+def version(text: str | None) -> tuple[int, ...]:
+    """The first dotted number in a text, for comparing. Empty if there is none."""
+    found = re.search(r"[0-9]{1,9}(\.[0-9]{1,9})+", text or "")
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PciCard:
+    address: str
+    vendor: str
+    device: str
+    driver: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gpu:
+    vendor: Vendor
+    name: str
+    driver: str | None
+    arch: str | None = None
+    integrated: bool | None = None
+    # Its place in the vendor's device mask.
+    index: int | None = None
+    memory_mib: int | None = None
+    # The device nodes that a program must open.
+    nodes: tuple[str, ...] = ()
+    # AMD: the reserved and the shared memory, the version of the scheduler's firmware, and whether the kernel
+    # exports cwsr_size.
+    vram_mib: int | None = None
+    gtt_mib: int | None = None
+    mes_firmware: int | None = None
+    has_cwsr_size: bool = False
+
+    @property
+    def bound(self) -> bool:
+        return self.driver == DRIVERS[self.vendor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CdiSpec:
+    path: str
+    version: str | None
+    # Files and nodes that it names, and that are gone or belong to another driver.
+    gone: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nvidia:
+    smi: Answer | None = None
+    driver: str | None = None
+    open_module: bool | None = None
+    # The versions in the names of the host's libcuda files.
+    libraries: tuple[str, ...] = ()
+    has_uvm: bool | None = None
+    # What cuInit returned, or that libcuda cannot be loaded.
+    cuda_init: Answer | None = None
+    cdi_specs: tuple[CdiSpec, ...] | None = None
+    has_toolkit: bool | None = None
+    has_docker_hook: bool | None = None
+    no_cgroups: bool = False
+    has_char_links: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    name: str
+    version: str
+    rootless: bool
+    runtime: str
+    cgroup_driver: str
+    # "snap" or "desktop", where it is packaged so.
+    edition: str | None = None
+    free_gb: float | None = None
+
+    @property
+    def group_passing(self) -> GroupPassing:
+        if not self.rootless:
+            return "ids"
+        return "keep" if (self.name, self.runtime) == ("podman", "crun") else "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    name: str
+    value: str
+    # "the environment", or a start-up file.
+    place: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    platform: str | None
+    # The distribution's id, then those that it is like.
+    distributions: tuple[str, ...]
+    kernel: str | None
+    kernel_parameters: dict[str, str]
+    wsl: bool
+    secure_boot: bool | None
+    selinux_denies_devices: bool
+    memory_mib: int | None
+    shared_memory_mib: int | None
+    pci: tuple[PciCard, ...] | None
+    gpus: tuple[Gpu, ...]
+    nvidia: Nvidia
+    has_amdttm: bool
+    firmware_package: str | None
+    nodes: dict[str, Node]
+    # Without /dev, a node that is absent may only have been left out of the copy.
+    has_dev: bool
+    group_names: dict[int, str]
+    user: User | None
+    settings: tuple[Setting, ...]
+    # What in the home folder brings another Python or torch into a box.
+    home_pythons: tuple[str, ...]
+    # Those that work, the preferred first; and why each of the others does not.
+    engines: tuple[Engine, ...] | None
+    engine_faults: dict[str, str]
+    # The versions of toolbox and distrobox, where they are installed.
+    tools: dict[str, str]
+    unreadable: tuple[str, ...]
+
+    @property
+    def engine(self) -> Engine | None:
+        return next(iter(self.engines or ()), None)

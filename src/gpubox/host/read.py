@@ -1,0 +1,137 @@
+"""From a machine to a Host. Each pattern here also decides what a saved copy holds."""
+
+import re
+
+from gpubox.host import GPU_CLASSES, amd, commands, nvidia, session, wanted_engine
+from gpubox.host.machine import Machine
+from gpubox.host.model import Host, PciCard, Setting
+
+PCI_DEVICES = "sys/bus/pci/devices"
+SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+START_UP_FILES = ("etc/environment", "~/.profile", "~/.bash_profile", "~/.bashrc", "~/.zshenv", "~/.zshrc")
+START_UP_FOLDERS = {"etc/profile.d": r".+\.sh", "~/.config/environment.d": r".+\.conf"}
+ASSIGNMENT = rf"""^[ \t]*(?:export[ \t]+)?({session.VARIABLES})=["']?([\w.,-]*)(?![^\s"';])"""
+CONDA_INIT = "# >>> conda initialize >>>"
+FIRMWARE = "firmware"
+FIRMWARE_QUERIES = {
+    "fedora": ["rpm", "--query", "amd-gpu-firmware"],
+    "arch": ["pacman", "--query", "linux-firmware-amdgpu"],
+    "debian": ["dpkg-query", "--show", "firmware-amd-graphics"],
+}
+MIB_BY_UNIT = {"": 2**-20, "k": 2**-10, "m": 1, "g": 2**10}
+
+
+def own_distributions() -> tuple[str, ...]:
+    return _distributions(Machine())
+
+
+def read_host(machine: Machine, engine: str = "") -> Host:
+    record = machine.record
+    kernel = _kernel(machine)
+    wsl = bool(machine.exists("dev/dxg") or "microsoft" in (kernel or "").lower())
+    distributions = _distributions(machine)
+    pci = _pci(machine)
+    of_amd = amd.gpus(machine, pci or ())
+
+    if not machine.is_saved:
+        record.env = session.variables()
+        questions = nvidia.questions(machine, pci, wsl)
+        if not machine.live:
+            record.commands = commands.ask(questions)
+        else:
+            family = next(filter(FIRMWARE_QUERIES.__contains__, distributions), None)
+            firmware = {FIRMWARE: FIRMWARE_QUERIES[family]} if family and any(g.integrated for g in of_amd) else {}
+            session.take(record, questions | firmware, wanted_engine(engine))
+        record.commands |= nvidia.ask_again(record.commands)
+
+    of_nvidia = nvidia.gpus(machine, pci or ())
+    paths = [path for gpu in (*of_nvidia, *of_amd) for path in gpu.nodes]
+    paths += machine.names("dev/dri", r"(card|renderD)[0-9]+") if of_nvidia or of_amd else []
+    nodes = {path: node for path in paths if (node := machine.node(path))}
+    # Personal groups have the user's name, and start at 1000.
+    gids = "|".join(str(node.gid) for node in nodes.values() if node.gid < 1000) or "0"
+    groups = machine.read("etc/group", rf"^[\w-]+:[x*!]?:({gids}):") or ""
+    engines, engine_faults = session.engines(record)
+    settings, home_pythons = _start_up(machine)
+    secure_boot = machine.read(SECURE_BOOT)
+    memory = machine.read("proc/meminfo", r"\AMemTotal: +[0-9]{1,15}")
+    package = record.commands.get(FIRMWARE)
+    parameters = machine.read("proc/cmdline", r"(?<!\S)(amdgpu|ttm|amdttm)\.\w+=\w+") or ""
+    return Host(
+        platform=record.platform,
+        distributions=distributions,
+        kernel=kernel,
+        kernel_parameters=dict(line.split("=") for line in parameters.split()),
+        wsl=wsl,
+        secure_boot=secure_boot.endswith("\x01") if secure_boot else None,
+        selinux_denies_devices=machine.number("sys/fs/selinux/enforce") == 1
+        and not machine.read("sys/fs/selinux/booleans/container_use_devices", r"\A1"),
+        memory_mib=int(memory.split()[1]) // 1024 if memory else None,
+        shared_memory_mib=_shared_memory(machine),
+        pci=pci,
+        gpus=(*of_nvidia, *of_amd),
+        nvidia=nvidia.software(machine),
+        has_amdttm=bool(machine.exists("sys/module/amdttm")),
+        firmware_package=package.text.strip() if package and package.ok else None,
+        nodes=nodes,
+        has_dev=bool(machine.exists("dev")),
+        group_names={int(line.split(":")[2]): line.split(":")[0] for line in groups.split()},
+        user=record.user,
+        settings=settings,
+        home_pythons=home_pythons,
+        engines=engines,
+        engine_faults=engine_faults,
+        tools={name: answer.text for name, answer in record.commands.items() if name in session.TOOLS and answer.ok},
+        unreadable=tuple(record.unreadable),
+    )
+
+
+def _kernel(machine: Machine) -> str | None:
+    """A kernel that someone built may have their name at its end, so only known flavours are kept."""
+    release = r"[0-9]+\.[0-9.]+(-[0-9]+)?(-oem|-[Mm]icrosoft[\w-]*)?"
+    found = machine.read("proc/sys/kernel/osrelease", rf"\A{release}")
+    return found or (machine.read("proc/version", rf"\ALinux version {release}") or "").rpartition(" ")[2] or None
+
+
+def _distributions(machine: Machine) -> tuple[str, ...]:
+    lines = machine.read("etc/os-release", r"""^ID(_LIKE)?=["']?[\w .-]+""") or ""
+    values = dict(line.split("=") for line in lines.splitlines())
+    return tuple(re.findall(r"[\w.-]+", f"{values.get('ID', '')} {values.get('ID_LIKE', '')}"))
+
+
+def _pci(machine: Machine) -> tuple[PciCard, ...] | None:
+    """None where there is no bus to look at, or it lists nothing at all."""
+    devices = machine.names(PCI_DEVICES, r"[0-9a-f]+:[0-9a-f]+:[0-9a-f]+\.[0-9a-f]")
+    cards = (
+        PciCard(
+            address=device.rpartition("/")[2],
+            vendor=machine.read(f"{device}/vendor", r"0x\w{4}") or "",
+            device=machine.read(f"{device}/device", r"0x\w{4}") or "unknown",
+            driver=machine.driver(device),
+        )
+        for device in devices
+        if (machine.read(f"{device}/class") or "").startswith(GPU_CLASSES)
+    )
+    return tuple(cards) if devices else None
+
+
+def _shared_memory(machine: Machine) -> int | None:
+    mounts = machine.read("proc/mounts", r"^\S+ /dev/shm \S+ \S+") or ""
+    sizes = re.findall(r"\bsize=([0-9]{1,15})([kmg]?)\b", mounts.rpartition("\n")[2])
+    return int(int(sizes[0][0]) * MIB_BY_UNIT[sizes[0][1]]) if sizes else None
+
+
+def _start_up(machine: Machine) -> tuple[tuple[Setting, ...], tuple[str, ...]]:
+    """The variables that bear on a GPU, and what would bring the host's Python into a box."""
+    env = dict(machine.record.env)
+    pythons = ["PYTHONPATH is set"] if env.pop("PYTHONPATH", None) else []
+    settings = [Setting(name=name, value=value, place="the environment") for name, value in sorted(env.items())]
+    in_folders = (path for folder, pattern in START_UP_FOLDERS.items() for path in machine.names(folder, pattern))
+    for path in (*START_UP_FILES, *in_folders):
+        text = machine.read(path, f"{ASSIGNMENT}|^{CONDA_INIT}", hide=session.UNIQUE_ID) or ""
+        place = path if path.startswith("~") else f"/{path}"
+        settings += [Setting(name=n, value=v, place=place) for n, v in re.findall(ASSIGNMENT, text, re.MULTILINE)]
+        pythons += [f"{place} starts conda"] * (CONDA_INIT in text)
+    for folder in machine.names("~/.local/lib", r"python3\.[0-9]+"):
+        pythons += [f"{folder} has a torch"] * bool(machine.exists(f"{folder}/site-packages/torch"))
+    return tuple(settings), tuple(pythons)

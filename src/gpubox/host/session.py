@@ -1,0 +1,82 @@
+"""What only a running host can tell: its user, variables, programs and free disk. No name of a user or host is kept."""
+
+import getpass
+import os
+import platform
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gpubox.host import commands
+from gpubox.host.commands import Answer
+from gpubox.host.machine import Record, User
+from gpubox.host.model import Engine
+
+VARIABLES = r"HSA_OVERRIDE_GFX_VERSION(?:_[0-9]+)?|(?:ROCR|HIP|CUDA)_VISIBLE_DEVICES"
+# A mask may name a card by its unique id.
+UNIQUE_ID = r"(?<=GPU-)[0-9a-fA-F-]{8,}|(?<=MIG-)[0-9a-fA-F-]{8,}"
+PROGRAMS = ("nvidia-ctk", "nvidia-container-runtime-hook")
+# Each prints the version, the runtime, the cgroup driver, what tells a rootless or a desktop one, and the store.
+ENGINES = {
+    "podman": "{{.Version.Version}}|{{.Host.OCIRuntime.Name}}|{{.Host.CgroupManager}}"
+    "|{{if .Host.Security.Rootless}}rootless{{end}}|{{.Store.GraphRoot}}",
+    "docker": "{{.ServerVersion}}|{{.DefaultRuntime}}|{{.CgroupDriver}}"
+    "|{{.SecurityOptions}} {{.OperatingSystem}}|{{.DockerRootDir}}",
+}
+TOOLS = ("toolbox", "distrobox")
+
+
+def variables() -> dict[str, str]:
+    found = {name: re.sub(UNIQUE_ID, "", value) for name, value in os.environ.items() if re.fullmatch(VARIABLES, name)}
+    return found | ({"PYTHONPATH": "set"} if os.environ.get("PYTHONPATH") else {})
+
+
+def take(record: Record, questions: Mapping[str, Sequence[str]], engine: str | None) -> None:
+    """Fills the record. With an engine named, the other is not asked."""
+    asked = {name: [name, "info", f"--format={form}"] for name, form in ENGINES.items() if engine in (None, name)}
+    answers = commands.ask({**questions, **asked, **{tool: [tool, "--version"] for tool in TOOLS}})
+    for name, answer in answers.items():
+        if name in ENGINES and answer.ok:
+            facts, _, store = answer.text.strip().rpartition("|")
+            # A daemon on another machine has folders that are not here.
+            with suppress(OSError):
+                record.free_gb[name] = round(shutil.disk_usage(store).free / 1e9, 1)
+            answer = Answer(status="ok", text=f"{facts}|{'snap' * store.startswith('/var/snap/')}")
+        record.commands[name] = answer if answer.ok else Answer(status=answer.status, text=_anonymous(answer.text))
+    record.platform = f"{platform.system()} {platform.machine()}"
+    record.user = User(uid=os.geteuid(), groups=sorted({os.getegid(), *os.getgroups()}))
+    record.programs = {name: bool(shutil.which(name)) for name in PROGRAMS}
+
+
+def _anonymous(complaint: str) -> str:
+    names = [str(Path.home()), platform.node(), platform.node().partition(".")[0]]
+    with suppress(KeyError, OSError):
+        names.append(getpass.getuser())
+    words = "|".join(re.escape(name) for name in names if len(name) > 1)
+    return re.sub(rf"(?<![\w-])(?:{words})(?![\w-])|(?<=/home/)[^/\s]+|(?<=://)[^/\s]+|{UNIQUE_ID}", "NAME", complaint)
+
+
+def engines(record: Record) -> tuple[tuple[Engine, ...] | None, dict[str, str]]:
+    """Those that work, or None if none was asked; and why each of the others does not."""
+    working, faults = [], {}
+    for name in filter(record.commands.__contains__, ENGINES):
+        answer = record.commands[name]
+        # With no daemon, some versions of Docker's client print empty fields and succeed.
+        if answer.ok and (found := re.fullmatch(r"([0-9][^|]*)\|([^|]*)\|([^|]*)\|(.*)", answer.text.strip())):
+            edition = re.search(r"snap$|(?<=docker )desktop", found[4].lower())
+            working.append(
+                Engine(
+                    name=name,
+                    version=found[1],
+                    runtime=found[2],
+                    cgroup_driver=found[3],
+                    rootless="rootless" in found[4],
+                    edition=edition[0] if edition else None,
+                    free_gb=record.free_gb.get(name),
+                )
+            )
+        else:
+            faults[name] = "has no daemon that answers" if answer.ok else answer.complaint
+    return (tuple(working) if working or faults else None), faults
