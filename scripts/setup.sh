@@ -103,7 +103,8 @@ configure_podman() {
 
 setup_podman() {
     podman_works && return
-    have podman || install_packages "get a container engine" "podman runc uidmap slirp4netns fuse-overlayfs catatonit" podman || return 1
+    # Without the settings in containers-storage, Debian 12's rootless Podman keeps a full copy of an image for each layer.
+    have podman || install_packages "get a container engine" "podman containers-storage runc uidmap slirp4netns fuse-overlayfs catatonit" podman || return 1
     configure_podman && podman_works
 }
 

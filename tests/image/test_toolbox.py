@@ -55,8 +55,8 @@ def test_in_box(box, settings, installed, saw):
     saw(f"a login shell of {settings.via.tool}, as user {uid}, with the image's own packages")
 
 
-def test_own_python(box, saw):
-    own = box.output("sh", "-c", f"python {PRINT_PREFIX}")
+def test_own_python(box, as_built, saw):
+    own = as_built.output("sh", "-c", f"python {PRINT_PREFIX}")
     ways = {
         "a login shell": ["bash", "--login", "-c"],
         "a shell with the host's PATH": ["env", "PATH=/usr/local/bin:/usr/bin:/bin", "sh", "-c"],

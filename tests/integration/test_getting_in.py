@@ -13,7 +13,7 @@ from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.render import render
 from hosts import Amd, write_host
-from services import free_port, need, wait_until
+from services import free_port, wait_until
 from support import details
 
 RUN = ["run", "--target", "cpu", "--command"]
@@ -61,20 +61,18 @@ def test_pythonpath_brings_the_users_code_and_not_another_torch(podman, cpu_imag
     assert [path.split("/")[1:3] for path in found] == [["opt", "gpubox"], ["workspace", "host"], ["workspace", "own"]]
 
 
-@pytest.mark.parametrize("tool", ["toolbox", "distrobox"])
-def test_a_fault_that_shows_only_in_a_box_fails_there(podman, derive, toolbox_env, tool):
-    """Without torch it is quick. test_other_setups.py has the whole run, as a user, that passes."""
-    need(tool)
+def test_a_fault_that_shows_only_in_a_box_fails_there(podman, derive, toolbox_env):
+    """Without torch it is quick. test_other_setups.py has the runs that pass, as a user and with distrobox too."""
     in_box = "[ ! -d /run/host/etc ] || export PYTHONNOUSERSITE="
     image = derive(
         f"RUN echo '{in_box}' > /etc/profile.d/z.sh && rm -r /opt/gpubox/env/lib/python3.12/site-packages/torch"
     )
     before = podman.containers()
-    flags = ["--image", image, "--via", tool, "--contents-only"]
+    flags = ["--image", image, "--via", "toolbox", "--contents-only"]
     [report] = podman.gpubox_json("verify", *flags, env=toolbox_env, expect=1)
     assert "~/.local would shadow" in details(report, "failed")["own-python"]
     assert {"in-box", "llama-version", "toolbx-contract", "pip"} <= details(report, "passed").keys()
-    assert Path(report["report"]).name.endswith(f".{tool}.json")
+    assert Path(report["report"]).name.endswith(".toolbox.json")
     assert podman.containers() == before
 
 

@@ -109,6 +109,9 @@ def user(cleanup):
     for folder in ("wheels", "models"):
         shutil.copytree(paths.cache_dir() / folder, home / ".cache" / "gpubox" / folder)
     (home / "run").mkdir(0o700)
+    # Podman 4.3 would take vfs.
+    (home / ".config/containers").mkdir(parents=True)
+    (home / ".config/containers/storage.conf").write_text('[storage]\ndriver = "overlay"\n')
     env = {"HOME": str(home), "XDG_RUNTIME_DIR": f"{home}/run", "PATH": "/usr/bin:/bin", "GPUBOX_ENGINE": ""}
     env |= dict.fromkeys(["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"], "")
 

@@ -189,6 +189,7 @@ FAULTS = [
     (amd(Amd("gfx1103")), "no-torch", "warning", "llama.cpp alone"),
     ({"engine": {"podman": {"status": "missing"}, "docker": ok("||||")}}, "no-engine", "error", "no daemon"),
     (amd(free_gb={"podman": 12}), "low-disk", "warning", "12 GB free"),
+    ({"commands": {"podman": ok("4.3.1|crun|systemd|rootless vfs|")}}, "vfs-storage", "warning", "overlay"),
     ({"platform": "Linux aarch64"}, "other-platform", "error", "aarch64"),
     (amd(unreadable=[f"{KFD_NODES}/1/properties"]), "unknown", "warning", "nodes/1/properties"),
 ]

@@ -2,3 +2,5 @@
 export PATH="/opt/gpubox/env/bin:$PATH"
 # The home folder is the host's, and its ~/.local may hold another torch.
 export PYTHONNOUSERSITE=1
+# The user's pyenv puts its shims first. This has them pass on to the image's Python.
+export PYENV_VERSION=system

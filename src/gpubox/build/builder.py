@@ -11,6 +11,7 @@ from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
 from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.errors import MissingError
+from gpubox.host import COPYING_DRIVER, COPYING_FACTOR
 from gpubox.locks import Locks
 from gpubox.network import Network
 from gpubox.render import render, unofficial
@@ -123,18 +124,19 @@ def _ensure_wheel(engine: Engine, request: BuildRequest, archive: Path, log: Bui
 def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
     has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
-    needed = (UPPER_LAYERS_GB if has_torch else target.parts.install_gb) + compiling * target.parts.compile_gb
-    parts = target.parts
-    downloads = [f"torch {parts.torch} with its libraries" if parts.torch else "Debian's GPU libraries"] * (
-        not has_torch
-    )
-    downloads += ["the tools that compile llama.cpp"] * compiling
-    if downloads:
+    parts, remedy = target.parts, "Free some space; `clean` removes gpubox's own images and caches."
+    needed = (UPPER_LAYERS_GB if has_torch else parts.install_gb) + compiling * parts.compile_gb
+    if engine.storage_driver == COPYING_DRIVER:
+        needed *= COPYING_FACTOR
+        remedy = f"{engine.name} stores images with vfs, which copies each layer whole. `doctor` has the remedy."
+        console.note(remedy, "yellow")
+    downloads = [] if has_torch else [f"torch {parts.torch}" if parts.torch else "Debian's GPU libraries"]
+    if downloads := downloads + ["the tools that compile llama.cpp"] * compiling:
         console.note(f"{target.name}: this downloads {' and '.join(downloads)}, and needs about {needed} GB of disk.")
     # A daemon on another machine has folders that are not here.
     for folder in filter(Path.exists, engine.storage_dirs()):
         if (free := shutil.disk_usage(folder).free) < needed * 1e9:
-            raise MissingError(
-                f"Building {target.name} needs about {needed} GB of disk, and {folder} has {free / 1e9:.1f} GB free.",
-                "Free some space; `clean` removes gpubox's own images and caches.",
+            message = (
+                f"Building {target.name} needs about {needed} GB of disk, and {folder} has {free / 1e9:.1f} GB free."
             )
+            raise MissingError(message, remedy)

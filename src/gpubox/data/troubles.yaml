@@ -431,6 +431,14 @@ host:
     remedy: |
       # This lists what `{gpubox} clean` would remove.
       {gpubox} clean --dry
+  vfs-storage:
+    title: The engine copies the whole image for each layer
+    cause: Rootless Podman on Debian 12 takes the `vfs` driver unless told otherwise. `cpu` then needs over 40 GB.
+    doctor: true
+    remedy: |
+      # For rootless Podman. The reset asks first, and then removes all your images and containers.
+      podman system reset && mkdir -p ~/.config/containers &&
+          printf '[storage]\ndriver = "overlay"\n' > ~/.config/containers/storage.conf
   other-platform:
     title: The images are for Linux on x86-64
     cause: There are none for aarch64, and no container can reach Metal.

@@ -8,6 +8,7 @@ from gpubox.doctor import ways
 from gpubox.doctor.case import Case, Rule, listed, places
 from gpubox.doctor.choice import PASSED_THROUGH, for_gpu
 from gpubox.findings import Finding
+from gpubox.host import COPYING_FACTOR
 from gpubox.host.machine import Node
 from gpubox.host.model import Host
 
@@ -80,7 +81,7 @@ def masks(case: Case) -> Iterator[Finding]:
 def _opens(host: Host, node: Node) -> bool | None:
     if node.opens is not None or not host.user:
         return node.opens
-    return host.user.uid == 0 or (node.gid in host.user.groups and node.mode & OPEN_TO_GROUP == OPEN_TO_GROUP)
+    return host.is_root or (node.gid in host.user.groups and node.mode & OPEN_TO_GROUP == OPEN_TO_GROUP)
 
 
 def groups(case: Case) -> Iterator[Finding]:
@@ -124,6 +125,9 @@ def engine_and_disk(case: Case) -> Iterator[Finding]:
     if not host.engine or not chosen:
         return
     needed = chosen.parts.install_gb + chosen.parts.compile_gb
+    if host.engine.copies_layers:
+        needed *= COPYING_FACTOR
+        yield case.finding("vfs-storage", "warning", f"{host.engine.name} stores images with the vfs driver.")
     if host.engine.free_gb is None:
         yield case.finding("unknown", "note", f"The free disk is unknown. A first build needs about {needed} GB.")
     elif host.engine.free_gb < needed:

@@ -9,7 +9,7 @@ from gpubox import paths
 from gpubox.host.model import Gpu, Host, version
 from gpubox.target import Target, box_name
 
-TOOLBOX_WITH_NVIDIA, DISTROBOX_WITH_NVIDIA = (0, 0, 99, 6), (1, 5)
+TOOLBOX_WITH_NVIDIA, DISTROBOX_FOR_NVIDIA_OR_ROOT = (0, 0, 99, 6), (1, 5)
 OPEN_TO_ALL = 0o006
 
 
@@ -21,7 +21,7 @@ class Way:
 
 def nodes_behind_groups(host: Host, cards: Sequence[Gpu]) -> list[str]:
     """Those that a container can open only if it keeps one of the user's groups."""
-    if host.user and host.user.uid == 0:
+    if host.is_root:
         return []
     needed = dict.fromkeys(path for card in cards for path in card.nodes if path in host.nodes)
     return [p for p in needed if host.nodes[p].mode & OPEN_TO_ALL != OPEN_TO_ALL and not host.nodes[p].own_acl]
@@ -41,7 +41,8 @@ def way_in(host: Host, target: Target, cards: Sequence[Gpu]) -> Way:
         engine
         and "distrobox" in host.tools
         and not (grouped and engine.group_passing != "keep")
-        and not (nvidia and (host.wsl or version(host.tools["distrobox"]) < DISTROBOX_WITH_NVIDIA))
+        and not (nvidia and host.wsl)
+        and not ((nvidia or host.is_root) and version(host.tools["distrobox"]) < DISTROBOX_FOR_NVIDIA_OR_ROOT)
     ):
         create = ["distrobox", "create", "--image", target.image, "--name", box, *["--nvidia"] * nvidia]
         return Way("distrobox", f"{shlex.join(create)} && distrobox enter {box}")

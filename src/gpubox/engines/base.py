@@ -76,6 +76,10 @@ class Engine(ABC):
     @abstractmethod
     def group_passing(self) -> GroupPassing: ...
 
+    @property
+    @abstractmethod
+    def storage_driver(self) -> str: ...
+
     def image_id(self, image: Image) -> str:
         """The digest of the image's config, which is the same in every engine and registry."""
         return image.id

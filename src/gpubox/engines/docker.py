@@ -56,6 +56,10 @@ class Docker(Engine):
     def group_passing(self) -> GroupPassing:
         return "none" if "name=rootless" in (self._info.get("SecurityOptions") or []) else "ids"
 
+    @property
+    def storage_driver(self) -> str:
+        return str(self._info["Driver"])
+
     def storage_dirs(self) -> list[Path]:
         return [Path(self._info["DockerRootDir"])]
 

@@ -75,6 +75,10 @@ class Podman(Engine):
             return "ids"
         return "keep" if host["ociRuntime"]["name"] == "crun" else "none"
 
+    @property
+    def storage_driver(self) -> str:
+        return str(self._info["store"]["graphDriverName"])
+
     @contextmanager
     def mounted(self, image: Image) -> Iterator[Path | None]:
         host = self._info["host"]

@@ -12,6 +12,8 @@ PCI_DEVICES = Path("/sys/bus/pci/devices")
 # Display controllers, and processing accelerators such as the MI300.
 GPU_CLASSES = ("0x03", "0x12")
 AMD, INTEL, NVIDIA = "0x1002", "0x8086", "0x10de"
+# A storage driver that copies the whole image for each layer, and about how many times the disk a build then takes.
+COPYING_DRIVER, COPYING_FACTOR = "vfs", 8
 
 # How an engine gives a container the host's groups: by their ids, by keeping the user's own (rootless Podman with
 # crun), or not at all (any other rootless engine, where an id means another group).

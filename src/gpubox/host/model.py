@@ -85,6 +85,7 @@ class Engine:
     cgroup_driver: str
     # "snap" or "desktop", where it is packaged so.
     edition: str | None = None
+    copies_layers: bool = False
     free_gb: float | None = None
 
     @property
@@ -133,6 +134,10 @@ class Host:
     # The versions of toolbox and distrobox, where they are installed.
     tools: dict[str, str]
     unreadable: tuple[str, ...]
+
+    @property
+    def is_root(self) -> bool:
+        return bool(self.user and self.user.uid == 0)
 
     @property
     def engine(self) -> Engine | None:

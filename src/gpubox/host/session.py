@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gpubox.host import commands
+from gpubox.host import COPYING_DRIVER, commands
 from gpubox.host.commands import Answer
 from gpubox.host.machine import Record, User
 from gpubox.host.model import Engine
@@ -18,12 +18,12 @@ VARIABLES = r"HSA_OVERRIDE_GFX_VERSION(?:_[0-9]+)?|(?:ROCR|HIP|CUDA)_VISIBLE_DEV
 # A mask may name a card by its unique id.
 UNIQUE_ID = r"(?<=GPU-)[0-9a-fA-F-]{8,}|(?<=MIG-)[0-9a-fA-F-]{8,}"
 PROGRAMS = ("nvidia-ctk", "nvidia-container-runtime-hook")
-# Each prints the version, the runtime, the cgroup driver, what tells a rootless or a desktop one, and the store.
+# Each prints the version, the runtime, the cgroup driver, words for what kind it is, and the store.
 ENGINES = {
     "podman": "{{.Version.Version}}|{{.Host.OCIRuntime.Name}}|{{.Host.CgroupManager}}"
-    "|{{if .Host.Security.Rootless}}rootless{{end}}|{{.Store.GraphRoot}}",
+    "|{{if .Host.Security.Rootless}}rootless{{end}} {{.Store.GraphDriverName}}|{{.Store.GraphRoot}}",
     "docker": "{{.ServerVersion}}|{{.DefaultRuntime}}|{{.CgroupDriver}}"
-    "|{{.SecurityOptions}} {{.OperatingSystem}}|{{.DockerRootDir}}",
+    "|{{.SecurityOptions}} {{.Driver}} {{.OperatingSystem}}|{{.DockerRootDir}}",
 }
 TOOLS = ("toolbox", "distrobox")
 
@@ -73,6 +73,7 @@ def engines(record: Record) -> tuple[tuple[Engine, ...] | None, dict[str, str]]:
                     runtime=found[2],
                     cgroup_driver=found[3],
                     rootless="rootless" in found[4],
+                    copies_layers=COPYING_DRIVER in re.split(r"\W", found[4]),
                     edition=edition[0] if edition else None,
                     free_gb=record.free_gb.get(name),
                 )
