@@ -29,6 +29,8 @@ class Request:
     with_gpu: bool
     env: Mapping[str, str]
     ports: Sequence[str]
+    # Empty leaves it to the engine.
+    network: str
     # A line for the shell. Empty opens one.
     command: str
 
@@ -88,6 +90,7 @@ def command_line(request: Request) -> list[str]:
     return [
         *(engine.name, "run", "--rm", "--init", "-it" if sys.stdin.isatty() and sys.stdout.isatty() else "-i"),
         *("--pull", "never", "--security-opt", "label=disable", "--shm-size", SHARED_MEMORY),
+        *([f"--network={request.network}"] if request.network else []),
         *_user(engine),
         *(backend.run_flags(engine.name, engine.group_passing) if backend and request.with_gpu else []),
         *(word for setting in settings for word in ("--env", setting)),

@@ -121,7 +121,9 @@ def user(cleanup):
             "setpriv", f"--reuid={uid}", f"--regid={name}", "--init-groups", *command, env=env, cwd=home, **options
         )
 
+    (home / "run/bus").touch()
     as_user.home = home
+    as_user.session = ["env", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={home}/run/bus"]
     # Ends the process that holds the account's user namespace.
     cleanup.callback(as_user, "podman", "system", "migrate", check=False)
     cleanup.callback(as_user, "podman", "rm", "--all", "--force", "--time=0", check=False)
@@ -129,7 +131,7 @@ def user(cleanup):
 
 
 @pytest.mark.long
-def test_rootless_podman_with_no_socket_and_every_way_in(podman, cpu_image, wheel, user):
+def test_rootless_podman_with_no_socket(podman, cpu_image, wheel, user):
     program = install(wheel, user.home / "venv", "/usr/bin/python3")
     assert user("podman", "info", "--format={{.Host.Security.Rootless}}").stdout == "true\n"
     _, report = build_and_verify(lambda *arguments: user(program, *arguments))
@@ -140,17 +142,23 @@ def test_rootless_podman_with_no_socket_and_every_way_in(podman, cpu_image, whee
     assert "InRelease" not in lists.stdout
 
     need("toolbox")
-    bus = user.home / "run" / "bus"
-    bus.touch()
-    toolbox = ["env", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={bus}", "toolbox"]
+    toolbox = [*user.session, "toolbox"]
     user(*toolbox, "create", "--image", report["image"], "box")
     assert json.loads(user(*toolbox, "run", "--container=box", "debug-pytorch", "--json").stdout)["ok"]
     sudo = user(*toolbox, "run", "--container=box", "sudo", "--non-interactive", "id", "--user")
     assert sudo.stdout == "0\n"
 
-    user(program, "run", "--command", "touch made-inside")
+
+@pytest.mark.long
+def test_every_way_in_as_a_user_with_another_torch_at_home(podman, cpu_image, wheel, user):
+    program = install(wheel, user.home / "venv", "/usr/bin/python3")
+    podman.cli("save", "--output", user.home / "cpu.tar", cpu_image["image"])
+    user("podman", "load", "--input", "cpu.tar")
+    # A rootless network needs /dev/net/tun, which may be root's alone.
+    user(program, "run", "--network=none", "--command", "touch made-inside")
     assert (user.home / "made-inside").stat().st_uid == user.home.stat().st_uid != 0
 
+    need("toolbox")
     need("distrobox")
     for folder in (".local/lib/python3.12/site-packages", "project"):
         (user.home / folder / "torch").mkdir(parents=True)
@@ -159,11 +167,11 @@ def test_rootless_podman_with_no_socket_and_every_way_in(podman, cpu_image, whee
     python_path = f"PYTHONPATH={user.home}/project"
     (user.home / ".profile").write_text(f"export {python_path}\necho Welcome\n")
     for tool in ("toolbox", "distrobox"):
-        verify = [*toolbox[:-1], python_path, program, "verify", "--target=cpu", f"--via={tool}", "--json"]
+        verify = [*user.session, python_path, program, "verify", "--target=cpu", f"--via={tool}", "--json"]
         [report] = json.loads(user(*verify).stdout)
         assert (report["level"], report["via"]) == ("cpu", tool)
         assert f"{tool}, as user {user.home.stat().st_uid}" in details(report, "passed")["in-box"]
-    assert user("podman", "ps", "--all", "--format={{.Names}}").stdout == "box\n"
+    assert not user("podman", "ps", "--all", "--quiet").stdout
 
 
 @pytest.mark.long

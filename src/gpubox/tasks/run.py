@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     target="One target. By default the one built image, or else doctor's choice.",
     command="A line for the image's shell. By default a shell opens.",
     port="Publish a port: 8000, 9000:8000 or 0.0.0.0:8000:8000. On loopback by default. May be repeated.",
+    network="The engine's network, such as host or none.",
     device="cpu leaves out the GPU flags, and gpu passes them even if no card is found.",
     engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
 )
@@ -32,6 +33,7 @@ def run(
     target: list[str] | None = None,
     command: str = "",
     port: list[str] | None = None,
+    network: str = "",
     device: str = "auto",
     engine: str = "",
     matrix: str = "",
@@ -76,6 +78,7 @@ def run(
         with_gpu=device != "cpu" and (is_dry(c) or not lacks_card),
         env=running.with_own_mask(environment(host, chosen), chosen),
         ports=ports,
+        network=network,
         command=command,
     )
     line = running.command_line(request)
