@@ -44,7 +44,8 @@ LABEL io.gpubox.stage=llama-wheel
 COPY --from=llama-compile /llama-d077b072a082a787 /llama-d077b072a082a787
 
 
-FROM ${LLAMA_WHEEL_IMAGE} AS llama
+# Podman 4.3 does not see an ARG's default when it picks the stages to build.
+FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
 FROM installer AS python

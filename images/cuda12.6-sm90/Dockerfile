@@ -50,7 +50,8 @@ LABEL io.gpubox.stage=llama-wheel
 COPY --from=llama-compile /llama-2eb4fb7c7576d19f /llama-2eb4fb7c7576d19f
 
 
-FROM ${LLAMA_WHEEL_IMAGE} AS llama
+# Podman 4.3 does not see an ARG's default when it picks the stages to build.
+FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
 FROM installer AS python

@@ -50,7 +50,8 @@ LABEL io.gpubox.stage=llama-wheel
 COPY --from=llama-compile /llama-e39096b14a0a4e42 /llama-e39096b14a0a4e42
 
 
-FROM ${LLAMA_WHEEL_IMAGE} AS llama
+# Podman 4.3 does not see an ARG's default when it picks the stages to build.
+FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
 FROM installer AS python

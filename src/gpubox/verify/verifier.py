@@ -95,10 +95,11 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
             except FailedError as error:
                 plan = GpuPlan(fault=f"the GPU cannot be passed in. {error.message} {backend.passing_remedy}")
         try:
-            container = container or stack.enter_context(engine.container(image, flags, LIFETIME_SECONDS))
+            # The box first: at its first use, Toolbx stops all running containers.
             if tool:
                 enter = stack.enter_context(boxes.box(tool, found, bool(plan and plan.runs)))
                 via = Via(tool=tool, enter=enter, env=mask)
+            container = container or stack.enter_context(engine.container(image, flags, LIFETIME_SECONDS))
         except FailedError as error:
             checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
             return _report(target, plan, checks, found, tool)
