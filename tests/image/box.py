@@ -1,7 +1,6 @@
 """The place where checks run: a container through testinfra, a Toolbx or distrobox box, or the current Python."""
 
 import json
-import os
 import shlex
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import pytest
 import testinfra
 
 from gpubox import paths
-from gpubox.verify.boxes import HOST_ROOT
+from gpubox.verify.boxes import HOST_ROOT, tool_environment
 
 TIMED_OUT = 124
 QUICK_SECONDS, WORKLOAD_SECONDS = 120, 600
@@ -63,7 +62,7 @@ class Box:
         script.write_text(f"cd {shlex.quote(inside)} || exit\n{line} >out 2>err </dev/null\necho $? >code\n")
         done = subprocess.run(
             [*via.enter, "bash", "--login", f"{inside}/script"],
-            env={"SHELL": "/bin/bash", **os.environ},
+            env=tool_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

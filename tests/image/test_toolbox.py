@@ -64,9 +64,10 @@ def test_own_python(box, as_built, saw):
     for way, shell in ways.items():
         for name in ("python", "python3"):
             found = box.run(*shell, f"{name} {PRINT_PREFIX}")
-            assert found.out.strip() == own, f"in {way}, {name} is not the one in {own}: {found.last_words}"
+            # A profile may print before it.
+            assert found.out.split()[-1:] == [own], f"in {way}, {name} is not the one in {own}: {found.last_words}"
     user_site = box.output("bash", "--login", "-c", "python -c 'import site; print(site.ENABLE_USER_SITE)'")
-    assert user_site == "False", "packages in the host's ~/.local would shadow the image's"
+    assert user_site.endswith("False"), "packages in the host's ~/.local would shadow the image's"
     saw(f"{own}, also in a login shell")
 
 

@@ -123,7 +123,7 @@ def user(cleanup):
 
     (home / "run/bus").touch()
     as_user.home = home
-    as_user.session = ["env", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={home}/run/bus"]
+    as_user.session = ["env", "--unset=USER", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={home}/run/bus"]
     # Ends the process that holds the account's user namespace.
     cleanup.callback(as_user, "podman", "system", "migrate", check=False)
     cleanup.callback(as_user, "podman", "rm", "--all", "--force", "--time=0", check=False)

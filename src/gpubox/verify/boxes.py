@@ -1,6 +1,7 @@
 """A Toolbx or distrobox box for the length of a verify."""
 
 import os
+import pwd
 import shutil
 import subprocess
 import uuid
@@ -16,7 +17,12 @@ from gpubox.images import Found
 Tool = Literal["toolbox", "distrobox"]
 # Where both tools mount the host's root.
 HOST_ROOT = "/run/host"
-START_SECONDS = 600
+START_SECONDS = 300
+
+
+def tool_environment() -> dict[str, str]:
+    """A job of cron or CI may lack these. Toolbx then fails, and the start of distrobox 1.4 never ends."""
+    return {"SHELL": "/bin/bash", "USER": pwd.getpwuid(os.getuid()).pw_name, **os.environ}
 
 
 def check_tool(tool: Tool, found: Found) -> None:
@@ -53,7 +59,7 @@ def box(tool: Tool, found: Found, with_gpu: bool) -> Iterator[list[str]]:
 
 
 def _call(tool: Tool, command: Sequence[str]) -> None:
-    with processes.child(command, {"SHELL": "/bin/bash", **os.environ}) as process:
+    with processes.child(command, tool_environment()) as process:
         try:
             output = process.communicate(timeout=START_SECONDS)[0]
         except subprocess.TimeoutExpired:
