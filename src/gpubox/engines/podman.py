@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -42,16 +43,16 @@ class Podman(Engine):
         return self._service[1]
 
     def _start_service(self) -> None:
-        socket, log = Path(self._folder.name, "api.sock"), Path(self._folder.name, "api.log")
-        socket.unlink(missing_ok=True)
-        command = [self.cli, "system", "service", f"--time={IDLE_SECONDS}", f"unix://{socket}"]
+        path, log = Path(self._folder.name, "api.sock"), Path(self._folder.name, "api.log")
+        path.unlink(missing_ok=True)
+        command = [self.cli, "system", "service", f"--time={IDLE_SECONDS}", f"unix://{path}"]
         with log.open("wb") as output, processes.uninterrupted():
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
             )
-            self._service = process, docker.APIClient(f"unix://{socket}", "1.41", API_SECONDS)
+            self._service = process, docker.APIClient(f"unix://{path}", "1.41", API_SECONDS)
         deadline = time.monotonic() + START_SECONDS
-        while not socket.exists():
+        while not _accepts(path):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise MissingError(f"`podman system service` did not start: {log.read_text().strip()}")
             time.sleep(0.01)
@@ -158,6 +159,12 @@ class Podman(Engine):
 
     def prune_build_cache(self) -> None:
         """Podman's layer cache is its intermediate images."""
+
+
+def _accepts(path: Path) -> bool:
+    """The file is there a moment before the service listens."""
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(str(path)) == 0
 
 
 def _fail_running_step(build: "subprocess.Popen[str]") -> None:
