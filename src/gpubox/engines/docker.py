@@ -16,7 +16,7 @@ import docker.auth
 from gpubox import files, paths
 from gpubox.engines.base import API_SECONDS, Engine, Image
 from gpubox.errors import MissingError
-from gpubox.host import GroupPassing
+from gpubox.host import GroupPassing, group_passing
 
 # From this version on, the client needs the buildx plugin for BuildKit.
 BUILDX_NEEDED_FROM = 23
@@ -54,7 +54,8 @@ class Docker(Engine):
 
     @property
     def group_passing(self) -> GroupPassing:
-        return "none" if "name=rootless" in (self._info.get("SecurityOptions") or []) else "ids"
+        rootless = "name=rootless" in (self._info.get("SecurityOptions") or [])
+        return group_passing(self.name, rootless, self._info.get("DefaultRuntime", ""))
 
     @property
     def storage_driver(self) -> str:

@@ -18,7 +18,7 @@ import docker
 from gpubox import labels, processes
 from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image
 from gpubox.errors import GpuboxError, MissingError
-from gpubox.host import GroupPassing
+from gpubox.host import GroupPassing, group_passing
 
 START_SECONDS = 30
 # How long an interrupted build may go on between two steps, before it is killed.
@@ -72,9 +72,7 @@ class Podman(Engine):
     @property
     def group_passing(self) -> GroupPassing:
         host = self._info["host"]
-        if not host["security"]["rootless"]:
-            return "ids"
-        return "keep" if host["ociRuntime"]["name"] == "crun" else "none"
+        return group_passing(self.name, host["security"]["rootless"], host["ociRuntime"]["name"])
 
     @property
     def storage_driver(self) -> str:

@@ -29,6 +29,12 @@ class Card:
     arch: str | None
 
 
+def group_passing(engine: str, rootless: bool, runtime: str) -> GroupPassing:
+    if not rootless:
+        return "ids"
+    return "keep" if (engine, runtime) == ("podman", "crun") else "none"
+
+
 def wanted_engine(named: str | None) -> str | None:
     wanted = named or os.environ.get("GPUBOX_ENGINE") or None
     if wanted not in (None, "podman", "docker"):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from gpubox.host import GroupPassing
+from gpubox.host import GroupPassing, group_passing
 from gpubox.host.commands import Answer
 from gpubox.host.machine import Node, User
 
@@ -90,9 +90,7 @@ class Engine:
 
     @property
     def group_passing(self) -> GroupPassing:
-        if not self.rootless:
-            return "ids"
-        return "keep" if (self.name, self.runtime) == ("podman", "crun") else "none"
+        return group_passing(self.name, self.rootless, self.runtime)
 
 
 @dataclass(frozen=True, kw_only=True)
