@@ -3,21 +3,22 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, doctor, inspect, manage, matrix, push, run, verify
+from gpubox.tasks import build, cluster, doctor, inspect, manage, matrix, pipeline, render, run, verify
 
 namespace = Collection(
     doctor.doctor,
     doctor.explain,
     matrix.targets,
-    matrix.render,
+    render.render,
     build.build,
     verify.verify,
     verify.fetch,
     inspect.inspect,
-    push.push,
     run.run,
     manage.toolbox,
     manage.clean,
+    *pipeline.TASKS,
+    *cluster.TASKS,
 )
 
 

@@ -97,6 +97,7 @@ class LlamaFacts(BaseModel):
     reads_test_model_from: str
     dynamic_backends_from: str
     backend_files_from: str
+    llava_library_only_from: str
 
 
 class HubModel(BaseModel):

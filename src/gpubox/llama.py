@@ -72,5 +72,6 @@ def cmake_args(version: str) -> tuple[str, ...]:
         dynamic = ("-DGGML_BACKEND_DL=ON", "-DGGML_CPU_ALL_VARIANTS=ON", f"-DGGML_BACKEND_DIR={BACKEND_DIR}")
         return (*common, "-DLLAMA_OPENSSL=OFF", *dynamic)
     features = (option(version, feature) for feature in ("AVX", "AVX2", "FMA", "F16C"))
-    # The oldest releases also build a program for LLaVA, which does not always link.
-    return (*common, *features, *([] if has_backend_files(version) else ["-DLLAVA_BUILD=OFF"]))
+    # Older releases also build programs for LLaVA, which do not always link.
+    has_programs = not at_least(version, facts.llama_cpp().llava_library_only_from)
+    return (*common, *features, *(["-DLLAVA_BUILD=OFF"] if has_programs else []))

@@ -18,7 +18,7 @@ from gpubox.target import BACKEND_DIR, PREFIX, REPOSITORY, Environment, Target, 
 
 WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
 IMAGE_TEMPLATES = ("Dockerfile", "config/constraints.txt", "config/pip.conf", "config/profile.sh")
-BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh")
+BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh", "apptainer.def")
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,19 @@ class Target:
     @property
     def tag(self) -> str:
         """The name that was asked for."""
-        return target_name(self.stack, self.alias.card, self.python) if self.alias else self.name
+        return self.name_for(self.alias.card) if self.alias else self.name
+
+    def name_for(self, card: str) -> str:
+        return target_name(self.stack, card, self.python)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the target comes without, and why."""
+        return ()
+
+    @property
+    def recipes_gb(self) -> int:
+        return 0
 
     @property
     def image(self) -> str:

@@ -4,9 +4,9 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpubox import console, files, labels, locks, network, paths, solve
+from gpubox import console, files, labels, network, paths
 from gpubox.backends import parse_arch
-from gpubox.build import sources
+from gpubox.build import locking, sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
 from gpubox.engines import BuildRequest, Engine, Image
@@ -15,7 +15,7 @@ from gpubox.host import COPYING_DRIVER, COPYING_FACTOR
 from gpubox.locks import Locks
 from gpubox.network import Network
 from gpubox.render import render, unofficial
-from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target, target_name
+from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target
 
 # What the layers above torch's take.
 UPPER_LAYERS_GB = 2
@@ -29,13 +29,16 @@ class Built:
     size_bytes: int | None = None
     cached: bool = False
     rehearsal: bool = False
+    notices: tuple[str, ...] = ()
     error: str | None = None
 
 
 def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
     reference = f"{REPOSITORY}:{target.name}"
+    for notice in target.notices:
+        console.note(f"{target.name}: {notice}", "yellow")
     image = engine.image(reference)
-    locked = all(map(known_locks.find, locks.environments(target)))
+    locked = locking.is_locked(target, known_locks)
     cached = locked and image is not None and image.labels.get(labels.INPUTS) == render(target, known_locks).digest
     if not cached:
         with build_log(target.name) as log, network.host_network() as net:
@@ -59,6 +62,7 @@ def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
         size_bytes=image.size_bytes,
         cached=cached,
         rehearsal=rehearsal,
+        notices=target.notices,
     )
 
 
@@ -71,10 +75,7 @@ def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log
         if not engine.image(parts.builder_image):
             console.note(f"{target.name}: this downloads several GB, first {parts.builder_image} and then torch.")
         sources.ensure_image(engine, parts.builder_image, "builder_image", log)
-    for environment in locks.environments(target):
-        if not known_locks.find(environment):
-            log.stage(f"locking {environment.name}")
-            console.note(f"  wrote {known_locks.save(solve.solve(environment, net, target.index))}")
+    locking.ensure_locked(target, known_locks, net, log.stage)
 
     context = render(target, known_locks)
     wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
@@ -89,6 +90,7 @@ def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log
 
     with files.scratch() as scratch:
         files.write_tree(scratch / "context", context.files)
+        locking.add_checkouts(target, known_locks, scratch / "context")
         request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
         _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), archive, log)
         log.stage(f"building the image with {engine.name}")
@@ -102,7 +104,7 @@ def move_aliases(engine: Engine, target: Target, old: Image, new: Image) -> None
     """Other tags of the old image are the user's, and stay."""
     for tag in old.tags:
         cards = filter(None, map(parse_arch, tag.split("-")))
-        if any(tag == f"{REPOSITORY}:{target_name(target.stack, card, target.python)}" for card in cards):
+        if any(tag == f"{REPOSITORY}:{target.name_for(card)}" for card in cards):
             engine.tag(new, tag)
 
 
@@ -125,7 +127,7 @@ def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
     has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
     parts, remedy = target.parts, "Free some space; `clean` removes gpubox's own images and caches."
-    needed = (UPPER_LAYERS_GB if has_torch else parts.install_gb) + compiling * parts.compile_gb
+    needed = (UPPER_LAYERS_GB if has_torch else parts.install_gb) + compiling * parts.compile_gb + target.recipes_gb
     if engine.storage_driver == COPYING_DRIVER:
         needed *= COPYING_FACTOR
         remedy = f"{engine.name} stores images with vfs, which copies each layer whole. `doctor` has the remedy."

@@ -10,3 +10,5 @@ reads_test_model_from: "0.2.83"
 backend_files_from: "0.3.2"
 # The first release known to load backends from GGML_BACKEND_DIR. 0.3.15 has the option, and loads none.
 dynamic_backends_from: "0.3.36"
+# The first release known to build its multimodal library with no program that links to it.
+llava_library_only_from: "0.3.15"

@@ -31,8 +31,9 @@ def task(**own_help: str) -> Callable[[Callable[..., None]], "Task[Any]"]:
             _guard(lambda: body(*args, **flags), flags.get("json", False))
 
         names = inspect.signature(body).parameters
+        lists = [name for name, flag in names.items() if flag.annotation == list[str] | None]
         texts = {name.replace("_", "-"): text for name, text in {**HELP, **own_help}.items() if name in names}
-        return Task(guarded, help=texts, iterable=["target", "port"], auto_shortflags=False)
+        return Task(guarded, help=texts, iterable=lists, auto_shortflags=False)
 
     return decorate
 

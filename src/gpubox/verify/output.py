@@ -34,8 +34,8 @@ def show(report: Report, path: Path | None) -> None:
             skipped.setdefault(check.detail, []).append(check.id)
     for reason, ids in skipped.items():
         console.result(f"Skipped {', '.join(ids)}: {reason}", STYLES["skipped"])
-    if report.override:
-        console.result(report.override, STYLES["skipped"])
+    for notice in filter(None, [report.override, *report.notices]):
+        console.result(notice, STYLES["skipped"])
     console.result(f"Report: {path}" if path else "This image is a rehearsal with stand-ins, so no report is stored.")
 
 

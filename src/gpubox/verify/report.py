@@ -43,6 +43,8 @@ class Report(BaseModel):
     override: str | None = None
     # The workloads ran in a box of this tool, with the user's home folder.
     via: str | None = None
+    # What the target's recipes come without.
+    notices: list[str] = []
     checks: list[Check]
 
     @property

@@ -53,6 +53,8 @@ class Settings(BaseModel):
     model: str | None
     cifar10: str | None
     why_no_cifar10: str | None
+    # Those of recipe_inputs, by name.
+    inputs: dict[str, str] = {}
 
 
 def save_contents(engine: Engine, image: Image, scratch: Path) -> Path:

@@ -21,6 +21,7 @@ from gpubox.render import unofficial
 from gpubox.target import Target
 from gpubox.verify import boxes, gpu
 from gpubox.verify.gpu import GpuPlan
+from gpubox.verify.recipes import recipe_inputs
 from gpubox.verify.report import Check, Report, level_of, suites_version
 from gpubox.verify.suites import Container, Settings, Via, run_suites, save_contents
 
@@ -76,7 +77,8 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
     mask = {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
     with files.scratch() as scratch, ExitStack() as stack:
         named = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
-        sources = {name: source for name, source in named.items() if source}
+        of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
+        sources = {name: source for name, source in named.items() if source} | of_recipes
         flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
         if tool:
             inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in sources.items()}
@@ -120,6 +122,7 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
             model=inside.get("model"),
             cifar10=inside.get("cifar10"),
             why_no_cifar10=inputs.why_no_cifar10,
+            inputs={name: inside[name] for name in of_recipes},
         )
         checks = run_suites(settings, scratch)
     return _report(target, plan, checks, found, tool)
@@ -146,6 +149,7 @@ def verify_local(target: Target | None, inputs: Inputs, device: Device) -> Repor
         why_no_cifar10=inputs.why_no_cifar10,
     )
     with files.scratch() as scratch:
+        settings.inputs = {name: str(path) for name, path in recipe_inputs(target, True, scratch).items()}
         return _report(target, settings.gpu, run_suites(settings, scratch), None)
 
 
@@ -179,6 +183,7 @@ def _report(
         rehearsal=bool(found and labels.REHEARSAL in found.image.labels),
         override=unofficial(target) if target else None,
         via=via,
+        notices=list(target.notices) if target else [],
         checks=checks,
     )
 

@@ -1,0 +1,29 @@
+"""The `render` task."""
+
+from pathlib import Path
+
+from invoke import Context
+
+from gpubox import console, files
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
+from gpubox.tasks.common import is_dry, task
+
+
+@task(
+    target="A name, a glob or a group. May be repeated. By default the group `release`.",
+    out="The folder that gets one folder for each target.",
+)
+def render(c: Context, target: list[str] | None = None, out: str = "images", matrix: str = "") -> None:
+    """Write each target's Dockerfile with its context, and its toolbox definitions."""
+    from gpubox import render as rendering
+
+    loaded = load(matrix)
+    folders = {Path(out).expanduser() / one.tag: one for one in select(loaded, target or ["release"])}
+    for folder in folders:
+        rendering.check_destination(folder)
+    for folder, one in folders.items():
+        context = rendering.render(one, loaded.locks)
+        if not is_dry(c):
+            files.write_tree(folder, context.files)
+        console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {folder}")
