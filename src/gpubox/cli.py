@@ -3,11 +3,12 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, cluster, doctor, inspect, manage, matrix, pipeline, render, run, verify
+from gpubox.tasks import build, cluster, doctor, init, inspect, manage, matrix, pipeline, render, run, verify
 
 namespace = Collection(
     doctor.doctor,
     doctor.explain,
+    init.init,
     matrix.targets,
     render.render,
     build.build,

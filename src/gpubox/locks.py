@@ -1,8 +1,9 @@
 """Lock files: exact versions and hashes for an Environment, with no addresses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
@@ -17,6 +18,8 @@ INSTALLER = Environment(name="installer", python="3.11", pip=("py-rattler==0.30.
 
 CondaLine = Annotated[str, StringConstraints(pattern=r"^\S+ \S+ \S+ [0-9a-f]{64}$")]
 PipLine = Annotated[str, StringConstraints(pattern=r"^\w\S*==\S+( --hash=sha256:[0-9a-f]{64})+$")]
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Lock(BaseModel):
@@ -45,24 +48,28 @@ class Locks:
     folder: Path
 
     def find(self, environment: Environment) -> Lock | None:
-        for folder in (self.folder, RECIPES / "locks"):
-            path = folder / f"{environment.name}.yaml"
-            if path.is_file() and (lock := _read(path)).request == environment:
-                return lock
-        return None
+        return next((lock for lock in self.stored(environment.name, Lock) if lock.request == environment), None)
+
+    def stored(self, name: str, model: type[Model]) -> Iterator[Model]:
+        """Those of that name, whether or not they still hold."""
+        paths = (folder / f"{name}.yaml" for folder in (self.folder, RECIPES / "locks"))
+        return (_read(path, model) for path in paths if path.is_file())
 
     def save(self, lock: Lock) -> Path:
-        path = self.folder / f"{lock.request.name}.yaml"
+        return self.write(lock.request.name, lock)
+
+    def write(self, name: str, lock: BaseModel) -> Path:
+        path = self.folder / f"{name}.yaml"
         data = lock.model_dump(mode="json", exclude_defaults=True)
         header = "# Written by gpubox. Delete this file to lock again.\n"
         files.write_text(path, header + yaml.safe_dump(data, sort_keys=False, width=1000))
         return path
 
 
-def _read(path: Path) -> Lock:
+def _read(path: Path, model: type[Model]) -> Model:
     remedy = "Restore it, or delete it and `build` will lock again. A newer gpubox may have written it."
     try:
-        return Lock.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
+        return model.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
     except yaml.YAMLError as error:
         raise InputError(f"The lock {path} is not YAML: {error}", remedy) from None
     except ValidationError as error:

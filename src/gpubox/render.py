@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import InputError
 from gpubox.locks import INSTALLER, Locks, conda_request
 from gpubox.paths import PROBES, RECIPES
+from gpubox.recipes.context import additions
 from gpubox.target import BACKEND_DIR, PREFIX, REPOSITORY, Environment, Target, box_name, site_packages
 
 WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
@@ -57,7 +59,11 @@ def render(target: Target, locks: Locks) -> Context:
     system = [parts.builder_image or parts.base.image, *parts.build_packages] if parts.build_packages else []
     flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
     wheel = "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
+    stack_inputs = {name: tree[name] for name in tree if name.startswith("locks/") or name == "scripts/build-source"}
+    added = additions(target, locks, stack_inputs) if target.recipes else None
+    tree |= added.files if added else {}
     values = {
+        "added": added,
         "target": target,
         "parts": parts,
         "description": _description(target),
@@ -106,6 +112,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["shell"] = shlex.quote
+    environment.filters["docker"] = lambda text: '"' + re.sub(r'([\\"$])', r"\\\1", text) + '"'
     return environment
 
 
@@ -136,7 +143,8 @@ def _lines(lines: list[str]) -> str:
 def _description(target: Target) -> str:
     torch = f"torch {target.parts.torch}, " if target.parts.torch else ""
     hardware = ", ".join(target.archs) or (target.backend if target.backend in GPU_BACKENDS else "the CPU")
-    return f"Python {target.python}, {torch}llama-cpp-python {target.llama_cpp} for {hardware}"
+    recipes = f", with {', '.join(recipe.name for recipe in target.recipes)}" if target.recipes else ""
+    return f"Python {target.python}, {torch}llama-cpp-python {target.llama_cpp} for {hardware}{recipes}"
 
 
 def _labels(target: Target) -> dict[str, str]:
@@ -153,5 +161,6 @@ def _labels(target: Target) -> dict[str, str]:
         "io.gpubox.torch": target.parts.torch,
         "io.gpubox.torchvision": target.parts.torchvision,
         "io.gpubox.llama-cpp-python": target.llama_cpp,
+        "io.gpubox.recipes": ",".join(recipe.name for recipe in target.recipes),
     }
     return {name: value for name, value in found.items() if value}

@@ -1,7 +1,10 @@
 """What is to be built: a stack as the matrix asks for it, and a target with everything decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from gpubox.recipes.model import Recipe
 
 DEFAULT_PYTHON = "3.12"
 PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
@@ -135,6 +138,9 @@ class Target:
     index: str | None = None
     # It changes how the image is named and run, never what is in it.
     alias: Alias | None = None
+    recipes: tuple[Recipe, ...] = ()
+    # What the recipes come without here, why, and where to get it.
+    notices: tuple[str, ...] = ()
 
     @property
     def tag(self) -> str:
@@ -142,16 +148,11 @@ class Target:
         return self.name_for(self.alias.card) if self.alias else self.name
 
     def name_for(self, card: str) -> str:
-        return target_name(self.stack, card, self.python)
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What the target comes without, and why."""
-        return ()
+        return target_name(self.stack, card, self.python, [recipe.name for recipe in self.recipes])
 
     @property
     def recipes_gb(self) -> int:
-        return 0
+        return sum(recipe.disk_gb for recipe in self.recipes)
 
     @property
     def image(self) -> str:
@@ -162,8 +163,8 @@ class Target:
         return self.alias.env if self.alias else ()
 
 
-def target_name(stack: str, arch: str | None, python: str) -> str:
-    return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}"]))
+def target_name(stack: str, arch: str | None, python: str, recipes: Iterable[str] = ()) -> str:
+    return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}", *recipes]))
 
 
 def box_name(target: Target) -> str:

@@ -14,6 +14,7 @@ from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings
 SETTINGS = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
 BACKEND = SETTINGS.target and GPU_BACKENDS.get(SETTINGS.target.backend)
 NO_TORCH = SETTINGS.target and not SETTINGS.target.parts.torch
+RECIPES = SETTINGS.target.recipes if SETTINGS.target else ()
 KINDS = ("inspected", "cpu", "gpu")
 
 
@@ -64,7 +65,7 @@ def saw(request):
 
 
 def check_id(item):
-    return item.name.removeprefix("test_").replace("_", "-")
+    return item.callspec.id if hasattr(item, "callspec") else item.name.removeprefix("test_").replace("_", "-")
 
 
 def kind(item):
@@ -72,12 +73,15 @@ def kind(item):
 
 
 def applies(item):
+    # pytest's way to say that there are no parameters.
+    if item.get_closest_marker("skip"):
+        return False
     for marker in item.iter_markers("gpu_image"):
         if not BACKEND or not all(condition(SETTINGS.target, BACKEND) for condition in marker.kwargs.values()):
             return False
     if item.get_closest_marker("via") and not SETTINGS.via:
         return False
-    if "generated" in item.name and (SETTINGS.cifar10 or NO_TORCH):
+    if "generated" in item.originalname and (SETTINGS.cifar10 or NO_TORCH):
         return False
     by_kind = {"inspected": SETTINGS.container, "cpu": SETTINGS.workloads, "gpu": SETTINGS.gpu}
     return bool(by_kind[kind(item)])

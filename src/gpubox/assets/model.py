@@ -31,6 +31,21 @@ def model(named: str | None = None) -> Path:
     return path
 
 
+def hub_model() -> Path:
+    """The default model as its makers publish it, for transformers and vLLM."""
+    source = facts.assets().model
+    folder = paths.cache_dir() / "models" / f"{source.repository.split('/')[1]}-hub"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder.with_name(".lock")):
+            if not folder.exists():
+                console.note(f"Downloading {source.repository} (270 MB)")
+                with files.replacing(folder) as draft:
+                    download_checked(source, draft)
+                    shutil.rmtree(draft / ".cache")
+    return folder
+
+
 def model_for_older_releases() -> Path:
     """The default model under the name of `refact`'s pre-tokenizer, which splits text by the same rules."""
     source = model()

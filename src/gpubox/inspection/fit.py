@@ -52,6 +52,8 @@ def damaged(binary: Binary, needed: bool = True) -> Finding:
 
 
 def cpu_build(program: Program) -> Finding:
+    if not program.members:
+        return Finding("missing-library", "error", f"{program.name} is missing.", "Build the image again.")
     message = f"{program.name} in {program.folder} is built for the CPU only: none of its libraries has GPU code."
     return Finding("cpu-build", "error", message, CPU_BUILD_REMEDIES.get(program.name, ""))
 

@@ -2,12 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, ValidationError
 
 from gpubox.backends import GPU_BACKENDS, GpuBackend
+from gpubox.errors import InputError
 from gpubox.inspection import kernel_data
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.loader import Loader
+from gpubox.recipes.model import RECORD
 
 TORCH, LLAMA = "torch", "llama.cpp"
 PACKAGES = {TORCH: "torch", LLAMA: "llama_cpp"}
@@ -43,6 +48,17 @@ class Program:
     routes: list[Route]
 
 
+class RecipeRecord(BaseModel):
+    name: str
+    device_code: list[str]
+
+
+class Record(BaseModel):
+    """What an image says of its recipes."""
+
+    recipes: list[RecipeRecord] = []
+
+
 def backend_of(binary: Binary) -> GpuBackend | None:
     return next((b for b in GPU_BACKENDS.values() if b.is_used_by(binary.code + binary.ptx, binary.needs)), None)
 
@@ -56,6 +72,15 @@ class Survey:
         self.data = kernel_data.folders(contents)
         self.binaries = [binary for _, binary in sorted(contents.binaries.items())]
         self.programs = [program for name in PACKAGES for program in self._find(name)] or self._others()
+        self.programs += self._of_recipes()
+
+    def _of_recipes(self) -> list[Program]:
+        try:
+            recipes = Record.model_validate_json(self.contents.texts.get(RECORD, "{}")).recipes
+        except ValidationError:
+            raise InputError(f"The image's {RECORD} is damaged.", "Build the image again.") from None
+        globs = [(recipe.name, f"site-packages/{glob}") for recipe in recipes for glob in recipe.device_code]
+        return [program for name, glob in globs for program in recipe_programs(self, name, glob)]
 
     def _find(self, name: str) -> list[Program]:
         """One for each Python environment, and one for all that lies outside of them."""
@@ -113,3 +138,14 @@ class Survey:
         """What torch and llama.cpp load, each as if it came first."""
         loaded = (binary for program in self.programs for binary in self.loader.load(program.members)[0])
         return list({binary.path: binary for binary in loaded}.values())
+
+
+def recipe_programs(survey: Survey, recipe: str, glob: str) -> list[Program]:
+    """One for each library that matches, as each must fit. What these link to is torch's, and is judged with it."""
+    name = f"{PurePosixPath(glob).name} of the recipe {recipe}"
+    programs = []
+    for own in (binary for binary in survey.binaries if PurePosixPath(binary.path).match(glob)):
+        backend = backend_of(own)
+        routes = [Route(backend=backend, own=own, vendors=[], absent=[], in_system=True, data={})] if backend else []
+        programs.append(Program(name=name, folder=own.folder, members=[own], routes=routes))
+    return programs or [Program(name=name, folder=glob, members=[], routes=[])]

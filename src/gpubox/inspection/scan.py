@@ -12,8 +12,10 @@ from gpubox.inspection import binaries, kernel_data, limits, sources
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.sources import Entry, File, Link
 from gpubox.inspection.window import DamagedError
+from gpubox.recipes.model import RECORD
 
 SETTINGS = re.compile(
+    rf"{RECORD}|"
     r"/etc/(ld\.so\.(cache|conf|conf\.d/[^/]+\.conf)|environment|profile|profile\.d/[^/]+\.sh|bash\.bashrc|bashrc)"
 )
 DEVICE_CODE_NAME = re.compile(r"\.(co|hsaco|fatbin)$")

@@ -1,12 +1,10 @@
 """Reading a matrix, with every mistake in it reported at once."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from gpubox import backends, paths, yaml_tree
 from gpubox.errors import InputError
@@ -14,19 +12,14 @@ from gpubox.locks import Locks
 from gpubox.matrix import select
 from gpubox.matrix.model import ALL_ARCHS, Matrix, Offer
 from gpubox.matrix.schema import MatrixFile, StackEntry
+from gpubox.recipes.cookbook import Cookbook
+from gpubox.validation import describe, hint
 from gpubox.yaml_tree import Node, Problem
 
 MAX_TARGETS = 10_000
 # The keys of a stack that every backend takes, and those that only some do.
 COMMON_KEYS = {"llama_cpp", "base_image"}
 BACKEND_KEYS = {"torch", "gcc", "index", "builder_image", "runtime"}
-EXPECTED = {
-    "string_type": "one value",
-    "list_type": "a list, as in [a, b]",
-    "too_short": "at least one value",
-    "dict_type": "lines of `key: value`",
-    "model_type": "lines of `key: value`",
-}
 
 
 def load(name: str | Path | None = None) -> Matrix:
@@ -38,29 +31,6 @@ def load(name: str | Path | None = None) -> Matrix:
     if problems:
         raise yaml_tree.refusal(path, problems)
     return matrix
-
-
-def _hint(word: str, known: Iterable[str]) -> str:
-    options = list(known)
-    close = difflib.get_close_matches(word[:80].lower(), options, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"the choices are {', '.join(options)}"
-
-
-def _describe(error: ErrorDetails) -> str:
-    keys = [step for step in error["loc"] if isinstance(step, str) and step != "[key]"]
-    place = ".".join(key[:40] for key in keys) or "the file"
-    if error["type"] == "extra_forbidden":
-        section = StackEntry if len(keys) > 1 else MatrixFile
-        return f"unknown key {keys[-1][:80]!r}; {_hint(keys[-1], section.key_names())}"
-    if error["type"] == "missing":
-        return f"the key {place!r} is missing" + ("; add `version: 1`" if place == "version" else "")
-    if keys == ["version"]:
-        return "this gpubox reads format version 1; a later version needs a newer gpubox"
-    if error["type"] == "literal_error":
-        return f"{place}: expected {error['ctx']['expected']}, not {str(error['input'])[:80]!r}"
-    if error["type"] in EXPECTED:
-        return f"{place}: expected {EXPECTED[error['type']]}"
-    return f"{place}: {error['msg'].removeprefix('Value error, ')}"
 
 
 @dataclass
@@ -95,6 +65,7 @@ class _Reader:
             registry=file.registry,
             require=file.require,
             locks=Locks(paths.data_dir() / "locks" if packaged else self.path.parent / "recipes" / "locks"),
+            cookbook=Cookbook(Path("recipes") if packaged else self.path.parent / "recipes"),
         )
         self.check_groups(matrix)
         return matrix
@@ -113,7 +84,7 @@ class _Reader:
                 errors = failure.errors()
             # Later passes meet only the gaps that dropping has left.
             for error in errors if first_pass else []:
-                self.report(_describe(error), *error["loc"])
+                self.report(describe(error, MatrixFile), *error["loc"])
             first_pass = False
             if not isinstance(self.tree.value, dict):
                 raise yaml_tree.refusal(self.path, self.problems)
@@ -135,7 +106,7 @@ class _Reader:
         if origin not in builtin:
             if name not in self.faulty:
                 own = "" if entry.origin else " A stack of your own needs `from:`."
-                message = f"{origin!r} is not a built-in stack; {_hint(origin, builtin)}{own}"
+                message = f"{origin!r} is not a built-in stack; {hint(origin, builtin)}{own}"
                 self.report(message, "stacks", name, "from")
             return None
         backend = builtin[origin]
@@ -174,6 +145,7 @@ class _Reader:
             archs=archs,
             arch_sets={key: members for key, members in arch_sets.items() if set(members) <= set(possible_archs)},
             pythons=offered_pythons,
+            pinned=frozenset(given),
         )
 
     def check_groups(self, matrix: Matrix) -> None:

@@ -1,13 +1,15 @@
 """A matrix whose stacks are known to be possible, and the targets that it offers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from gpubox.backends import Backend
 from gpubox.levels import RequiredLevel
 from gpubox.locks import Locks
+from gpubox.paths import RECIPES
+from gpubox.recipes.cookbook import Cookbook
 from gpubox.target import DEFAULT_PYTHON, Stack, Target, target_name
 
 ALL_ARCHS = "all"
@@ -22,6 +24,8 @@ class Offer:
     archs: tuple[str, ...]
     arch_sets: dict[str, tuple[str, ...]]
     pythons: tuple[str, ...]
+    # The keys that the matrix sets. No recipe moves those.
+    pinned: frozenset[str] = frozenset()
 
     @property
     def arch_names(self) -> list[str | None]:
@@ -53,10 +57,11 @@ class Choice:
     stack: str
     arch_name: str | None
     python: str
+    recipes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return target_name(self.stack, self.arch_name, self.python)
+        return target_name(self.stack, self.arch_name, self.python, self.recipes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,10 +73,11 @@ class Matrix:
     registry: str | None
     require: RequiredLevel
     locks: Locks
+    cookbook: Cookbook = field(default_factory=lambda: Cookbook(RECIPES))
 
     @cached_property
     def choices(self) -> dict[str, Choice]:
-        """Every listed target by its canonical name. `<stack>-all` and aliases are taken only by name."""
+        """Every listed target by its canonical name. `<stack>-all`, aliases and recipes are taken only by name."""
         return {choice.name: choice for choice in self._choices()}
 
     def _choices(self) -> Iterator[Choice]:
@@ -81,4 +87,8 @@ class Matrix:
                     yield Choice(name, arch_name, python)
 
     def target(self, choice: Choice) -> Target:
+        if choice.recipes:
+            from gpubox.matrix import recipe_targets
+
+            return recipe_targets.target(self, choice)
         return self.offers[choice.stack].target(choice.arch_name, choice.python)

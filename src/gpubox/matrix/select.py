@@ -11,12 +11,16 @@ from gpubox.errors import InputError
 from gpubox.matrix.model import ALL_ARCHS, Choice, Matrix, Offer
 from gpubox.matrix.schema import NATIVE
 from gpubox.target import DEFAULT_PYTHON, Target
+from gpubox.validation import hint
 
 ANY_CARD = "vulkan"
 MAX_SELECTOR = 200
+# A tag has up to 128, and a registry's tags add to the name.
+MAX_NAME = 90
 MAX_GROUP_DEPTH = 20
 # Comparisons of a glob or a misspelt name with a target's name, and targets handed on by groups.
 MAX_STEPS = 3_000_000
+RECIPE_STEPS = 500
 
 
 def select(matrix: Matrix, selectors: Sequence[str]) -> list[Target]:
@@ -44,10 +48,10 @@ def builtin_stack_with(arch: str, near: str) -> str | None:
         for name, backend in backends.builtin_stacks().items()
         if arch in backend.archs(backend.default_stack(name))
     ]
-    return min(having, key=lambda name: _distance(name, near), default=None)
+    return min(having, key=lambda name: distance(name, near), default=None)
 
 
-def _distance(origin: str, other: str) -> tuple[bool, int]:
+def distance(origin: str, other: str) -> tuple[bool, int]:
     """Another version of rocm is nearer than hip, which has no torch."""
     order = list(backends.builtin_stacks())
     other_kind = origin.rstrip("0123456789.") != other.rstrip("0123456789.")
@@ -68,6 +72,35 @@ class Selector:
             return self._group(word, within)
         if not is_glob(word):
             return [self._parse(word)]
+        glob, recipes = word, set()
+        while (last := glob.rpartition("-")[2]) in self.matrix.cookbook.names and last not in self.matrix.arch_sets:
+            glob = glob.rpartition("-")[0]
+            recipes.add(last)
+        found = self._matching(glob)
+        return self._with_recipes(found, recipes) if recipes else found
+
+    def _with_recipes(self, found: list[Choice], recipes: set[str]) -> list[Choice]:
+        """Those of a glob's targets that the recipes fit."""
+        self._spend(len(found) * RECIPE_STEPS)
+        fitting, errors = [], []
+        for choice in found:
+            try:
+                fitting.append(self._add(choice, recipes, choice.python))
+            except InputError as error:
+                errors.append(error)
+        if not fitting:
+            raise errors[0]
+        return fitting
+
+    def _add(self, choice: Choice, recipes: set[str], python: str | None) -> Choice:
+        from gpubox.matrix import recipe_targets
+
+        choice = replace(choice, python=python or choice.python, recipes=tuple(sorted(recipes)))
+        if len(choice.name) > MAX_NAME:
+            raise InputError(f"{choice.name} is too long for an image's tag.", f"The limit is {MAX_NAME} characters.")
+        return recipe_targets.with_python(self.matrix, choice, python)
+
+    def _matching(self, word: str) -> list[Choice]:
         self._spend(len(self.matrix.choices))
         matches = re.compile(fnmatch.translate(word)).match
         found = [
@@ -112,6 +145,7 @@ class Selector:
 
         arch_name: str | None = None
         python: str | None = None
+        recipes = set()
         for part in rest:
             arch = part if part == ALL_ARCHS or part in self.matrix.arch_sets else backends.parse_arch(part)
             if arch and not arch_name:
@@ -120,15 +154,27 @@ class Selector:
                 python = parse_python(part)
             elif part == "native":
                 raise InputError(f"{word} is not possible: {NATIVE}.", _arch_choices(offer))
+            elif part in self.matrix.cookbook.names:
+                recipes.add(part)
             else:
-                raise self._unknown(word, f"{word} is not a target: {part!r} has no meaning there.")
+                raise self._meaningless(word, part)
         if offer.archs and not arch_name:
             raise InputError(f"{stack} needs an architecture.", _arch_choices(offer))
 
-        choice = Choice(stack, arch_name, python or offer.default_python)
+        # Recipes have a say in the Python.
+        choice = Choice(stack, arch_name, python if python and not recipes else offer.default_python)
         if reason := self._why_not(offer, choice):
             raise InputError(f"{choice.name} is not possible: {reason}.", self._nearest(offer, choice))
-        return choice
+        return self._add(choice, recipes, python) if recipes else choice
+
+    def _meaningless(self, word: str, part: str) -> InputError:
+        cookbook, message = self.matrix.cookbook, f"{word} is not a target: {part!r} has no meaning there."
+        if path := cookbook.misnamed(word):
+            return InputError(message, f"Rename {path}: a recipe's name has only a-z, 0-9, '.' and '_'.")
+        if re.match(r"(sm|gfx|py)?[0-9_]|$", part):
+            return self._unknown(word, message)
+        known = f"gpubox's own recipes, or those in {cookbook.folder}"
+        return InputError(message, f"It is not among {known}; {hint(part, cookbook.names)}")
 
     def _why_not(self, offer: Offer, choice: Choice) -> str | None:
         backend, stack, arch_name = offer.backend, offer.stack, choice.arch_name
@@ -162,10 +208,10 @@ class Selector:
         best = min(
             fitting,
             key=lambda offer: (
-                _distance(offer.stack.origin, asked.stack.origin)[0],
+                distance(offer.stack.origin, asked.stack.origin)[0],
                 choice.python not in offer.pythons,
                 offer is not asked,
-                _distance(offer.stack.origin, asked.stack.origin),
+                distance(offer.stack.origin, asked.stack.origin),
             ),
         )
         python = min(best.pythons, key=lambda version: abs(_minor(version) - _minor(choice.python)))

@@ -19,6 +19,9 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
     elif target:
         rows = [(_title(t), ", ".join(t.archs), t.python, t.parts.torch or "none", t.llama_cpp) for t in chosen]
         console.table(["target", "architectures", "Python", "torch", "llama-cpp-python"], rows)
+        for one in chosen:
+            for notice in one.notices:
+                console.result(f"{one.tag}: {notice}", "yellow")
     else:
         stacks: dict[tuple[str, str, str], dict[str, None]] = {}
         for one in chosen:
@@ -37,8 +40,9 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
             ],
         )
         console.result(
-            f"\n{len(chosen)} targets, named <stack>[-<arch>][-py<X.Y>], with Python {DEFAULT_PYTHON} by default. "
-            "--target '*' lists each."
+            f"\n{len(chosen)} targets, named <stack>[-<arch>][-py<X.Y>][-<recipe>...], "
+            f"with Python {DEFAULT_PYTHON} by default. --target '*' lists each.\n"
+            f"Recipes: {', '.join(loaded.cookbook.names)}."
         )
 
 
@@ -57,4 +61,6 @@ def _describe(target: Target) -> dict[str, object]:
         "llama_cpp": target.llama_cpp,
         "alias": target.alias and target.tag,
         "env": dict(target.run_env),
+        "recipes": [recipe.name for recipe in target.recipes],
+        "notices": target.notices,
     }

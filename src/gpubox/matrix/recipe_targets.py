@@ -1,0 +1,62 @@
+"""Targets with recipes: the Python that they take, and the nearest target where they do not fit, or not whole."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from gpubox.errors import InputError
+from gpubox.matrix.model import Choice, Matrix
+from gpubox.matrix.select import distance
+from gpubox.recipes import fitting
+from gpubox.target import Target
+
+
+def with_python(matrix: Matrix, choice: Choice, python: str | None) -> Choice:
+    """With the Python that was named, or else the first on which the recipes fit. Raises InputError."""
+    try:
+        return _fitted(matrix, choice, python)[0]
+    except fitting.Misfit as misfit:
+        nearest = next((target.tag for target in _alternatives(matrix, choice)), None)
+        remedy = (
+            f"The nearest target that works is {nearest}."
+            if nearest
+            else "No stack in the matrix can have it for that card."
+        )
+        asked = f" with Python {python}" if python and f"py{python}" not in choice.name else ""
+        raise InputError(f"{choice.name} is not possible{asked}: {misfit}.", remedy) from None
+
+
+def target(matrix: Matrix, choice: Choice) -> Target:
+    found = _fitted(matrix, choice, choice.python)[1]
+    notices = []
+    for part, reason in _lacks(found).items():
+        nearest = next((other.tag for other in _alternatives(matrix, choice) if part not in _lacks(other)), None)
+        where = f"The nearest target that has it is {nearest}." if nearest else "No target has it for that card."
+        notices.append(f"It comes without {part}: {reason}. {where}")
+    return replace(found, notices=tuple(notices))
+
+
+def _lacks(target: Target) -> dict[str, str]:
+    return dict(pair for recipe in target.recipes for pair in recipe.lacks)
+
+
+def _fitted(matrix: Matrix, choice: Choice, named: str | None) -> tuple[Choice, Target]:
+    offer, recipes = matrix.offers[choice.stack], matrix.cookbook.combined(choice.recipes)
+    pythons, misfits = fitting.pythons(offer, recipes), []
+    if named and named not in (*pythons, *offer.pythons):
+        raise fitting.Misfit(offer.backend.why_not_python(offer.stack, named) or f"the matrix has no Python {named}")
+    for python in [named] if named else pythons:
+        try:
+            return replace(choice, python=python), fitting.fit(offer, choice.arch_name, python, recipes)
+        except fitting.Misfit as misfit:
+            misfits.append(misfit)
+    raise misfits[0]
+
+
+def _alternatives(matrix: Matrix, choice: Choice) -> Iterator[Target]:
+    """For the same card, the nearest stack first."""
+    origin = matrix.offers[choice.stack].stack.origin
+    for offer in sorted(matrix.offers.values(), key=lambda offer: distance(offer.stack.origin, origin)):
+        if choice.arch_name in offer.arch_names or offer.has_alias(choice.arch_name):
+            with suppress(fitting.Misfit):
+                yield _fitted(matrix, replace(choice, stack=offer.stack.name), None)[1]

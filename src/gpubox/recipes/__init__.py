@@ -1,0 +1,1 @@
+"""Recipes: their format (schema), finding them (cookbook), fitting them to a stack, locking, and their files."""
