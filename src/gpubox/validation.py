@@ -5,8 +5,16 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import CoreSchema, ErrorDetails
 
 EXPECTED = {
     "string_type": "one value",
@@ -16,10 +24,17 @@ EXPECTED = {
     "model_type": "lines of `key: value`",
 }
 
+
+class _OneOrMore(BeforeValidator):
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        as_list = handler(schema)
+        return {"anyOf": [as_list, as_list["items"]]}
+
+
 # An editor sees an unquoted 3.10 as a number.
 number_or_text = WithJsonSchema({"type": ["string", "number"]})
 any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+one_or_more = _OneOrMore(lambda value: [value] if isinstance(value, str) else value)
 FormatVersion = Annotated[Literal["1"], WithJsonSchema({"enum": [1, "1"]})]
 
 

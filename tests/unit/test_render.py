@@ -6,10 +6,15 @@ from gpubox import files, locks
 from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
+from gpubox.recipes import lock as recipe_lock
 from gpubox.render import render
 from support import ROOT
 
 MATRIX = load(ROOT / "matrix.yaml")
+LOCKED_RECIPES = [
+    *(f"cpu-{recipes}" for recipes in ("finetune", "server", "jupyter", "instructlab", "finetune-server")),
+    *(f"cuda12.6-sm90-{recipe}" for recipe in ("finetune", "vllm")),
+]
 
 
 def context(name, matrix=MATRIX):
@@ -28,11 +33,16 @@ def test_images_is_the_rendered_release_group():
 
 
 def test_all_but_rocms_wheels_are_locked_and_no_lock_is_left_over():
-    needed = {environment for target in everything(MATRIX) for environment in locks.environments(target)}
+    with_recipes = select(MATRIX, LOCKED_RECIPES)
+    needed = {
+        environment for target in [*everything(MATRIX), *with_recipes] for environment in locks.environments(target)
+    }
     needed = {environment for environment in needed if not environment.name.startswith("rocm")}
     assert all(map(MATRIX.locks.find, needed))
     committed = files.read_tree(ROOT / "recipes" / "locks")
-    assert set(committed) == {f"{environment.name}.yaml" for environment in needed}
+    assert all(recipe_lock.find(target, MATRIX.locks) for target in with_recipes)
+    names = [*(environment.name for environment in needed), *map(recipe_lock.name, with_recipes)]
+    assert set(committed) == {f"{name}.yaml" for name in names}
     assert not [name for name, content in committed.items() if b"://" in content]
 
 
