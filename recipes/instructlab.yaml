@@ -23,7 +23,7 @@ checks:
     devices: [cpu, gpu]
     server: >-
       bash ilab_setup.sh && ilab model serve --model-path "$MODEL" --backend llama-cpp --port "$PORT"
-      --gpu-layers "$([ "$DEVICE" = gpu ] && echo -1 || echo 0)"
+      --chat-template tokenizer --gpu-layers "$([ "$DEVICE" = gpu ] && echo -1 || echo 0)"
     run: >-
       ilab model chat --endpoint-url "http://127.0.0.1:$PORT/v1" --model "$MODEL" --temperature 0 --max-tokens 40
       --quick-question "What is the capital of France?"
