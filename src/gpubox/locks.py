@@ -1,7 +1,8 @@
 """Lock files: exact versions and hashes for an Environment, with no addresses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -15,6 +16,8 @@ from gpubox.target import Environment, Target
 
 # What the first stage of each Dockerfile installs into Debian's Python.
 INSTALLER = Environment(name="installer", python="3.11", pip=("py-rattler==0.30.0",))
+
+IMAGES = "images"
 
 CondaLine = Annotated[str, StringConstraints(pattern=r"^\S+ \S+ \S+ [0-9a-f]{64}$")]
 PipLine = Annotated[str, StringConstraints(pattern=r"^\w\S*==\S+( --hash=sha256:[0-9a-f]{64})+$")]
@@ -30,6 +33,14 @@ class Lock(BaseModel):
     request: Environment
     conda: list[CondaLine] = []
     pip: list[PipLine] = []
+
+
+class ImageLock(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1]
+    # By the name that the matrix or gpubox gives the image.
+    digests: dict[str, Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]] = {}
 
 
 def environments(target: Target) -> list[Environment]:
@@ -54,6 +65,19 @@ class Locks:
         """Those of that name, whether or not they still hold."""
         paths = (folder / f"{name}.yaml" for folder in (self.folder, RECIPES / "locks"))
         return (_read(path, model) for path in paths if path.is_file())
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of base and builder images. Only `lock` writes them."""
+        return next((lock.digests for lock in self.stored(IMAGES, ImageLock)), {})
+
+    def with_digests(self, target: Target) -> Target:
+        def pinned(image: str) -> str:
+            return f"{image}@{self.digests[image]}" if image in self.digests else image
+
+        parts = target.parts
+        base, builder = replace(parts.base, image=pinned(parts.base.image)), parts.builder_image
+        return replace(target, parts=replace(parts, base=base, builder_image=builder and pinned(builder)))
 
     def save(self, lock: Lock) -> Path:
         return self.write(lock.request.name, lock)

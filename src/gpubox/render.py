@@ -56,7 +56,9 @@ def render(target: Target, locks: Locks) -> Context:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
-    system = [parts.builder_image or parts.base.image, *parts.build_packages] if parts.build_packages else []
+    # A new digest of Debian's image is no new toolchain: that comes from its packages.
+    base = parts.base.image.partition("@")[0] if parts.base.suite else parts.base.image
+    system = [parts.builder_image or base, *parts.build_packages] if parts.build_packages else []
     flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
     wheel = "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
     stack_inputs = {name: tree[name] for name in tree if name.startswith("locks/") or name == "scripts/build-source"}

@@ -87,6 +87,10 @@ class Matrix:
                     yield Choice(name, arch_name, python)
 
     def target(self, choice: Choice) -> Target:
+        found = self.target_without_digests(choice)
+        return self.locks.with_digests(found) if self.locks.digests else found
+
+    def target_without_digests(self, choice: Choice) -> Target:
         if choice.recipes:
             from gpubox.matrix import recipe_targets
 
