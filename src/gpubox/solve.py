@@ -69,7 +69,7 @@ class Uv:
         requirements: Sequence[str],
         leave_out: Sequence[str],
         preferred: Mapping[str, str],
-        without_dependencies: Mapping[str, str],
+        without_dependencies: Mapping[str, str | None],
     ) -> str:
         """A line for each package, which ends with those that ask for it."""
         inputs = {
@@ -78,7 +78,7 @@ class Uv:
             # uv keeps the versions that it finds in its output file, where it can.
             "output.txt": [f"{name}=={version}" for name, version in preferred.items()],
             "uv.toml": [
-                f'[[dependency-metadata]]\nname = "{name}"\nversion = "{version}"'
+                f'[[dependency-metadata]]\nname = "{name}"\n' + (f'version = "{version}"' if version else "")
                 for name, version in without_dependencies.items()
             ],
         }

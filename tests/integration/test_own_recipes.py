@@ -156,6 +156,10 @@ def test_what_needs_torch_gets_the_stacks(locked, tmp_path):
     write(tmp_path, {"app/pyproject.toml": project("app", "torch==1.13", "nvidia-ml-py", "einops")})
     found = locked(pip="../app", leave_out=["torch", "nvidia-ml-py"])
     assert "einops" in names(found) and not [name for name in names(found) if re.match("torch|nvidia|triton", name)]
+
+
+@pytest.mark.long
+def test_a_cuda_stacks_own_wheels_are_not_added_again(locked):
     assert names(locked("cuda12.6-sm90-own", pip=["torch", "einops"])) == {"einops"}
 
 

@@ -71,15 +71,15 @@ def resolve(target: Target, known: Locks, net: Network, earlier: RecipeLock | No
 
 
 def _stack_pins(target: Target) -> list[str]:
-    of_conda = [f"{name}=={version}" for name, version in _without_dependencies(target).items()]
+    of_conda = [f"{name}=={version}" for name, version in _without_dependencies(target).items() if version]
     return [*target.parts.runtime.pip, *of_conda, f"llama-cpp-python=={target.llama_cpp}"]
 
 
-def _without_dependencies(target: Target) -> dict[str, str]:
-    """The index's wheels of these versions depend on NVIDIA's libraries. conda-forge's builds do not."""
+def _without_dependencies(target: Target) -> dict[str, str | None]:
+    """The index's wheels depend on NVIDIA's libraries. conda-forge's do not, and a stack with no torch takes none."""
     parts = target.parts
-    from_conda = parts.torch and not parts.runtime.pip
-    return {"torch": str(parts.torch), "torchvision": str(parts.torchvision)} if from_conda else {}
+    from_index = parts.torch and parts.runtime.pip
+    return {} if from_index else {"torch": parts.torch, "torchvision": parts.torchvision}
 
 
 def _versions(locked: Lock | RecipeLock | None) -> dict[str, str]:
