@@ -65,7 +65,7 @@ def _variable(name: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    if len(text) > 2000 or not text.isprintable():
+    if len(text) > 2000 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
         raise ValueError(f"{text[:80]!r} is not one line of up to 2,000 characters")
     return text
 
