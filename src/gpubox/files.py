@@ -1,10 +1,13 @@
 """Reading trees of files, and writing so that a failure leaves nothing half-written."""
 
 import hashlib
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+
+from gpubox import console, paths
 
 # File contents by relative path.
 Tree = Mapping[str, bytes]
@@ -28,6 +31,45 @@ def replacing(path: Path) -> Iterator[Path]:
         if draft.is_dir() and path.is_dir():
             path.rename(folder / "old")
         draft.replace(path)
+
+
+def exclusive(what: str) -> AbstractContextManager[None]:
+    """One gpubox process at a time works on `what`. The lock ends with its process, however that ends."""
+    return _locked(paths.state_dir() / "running" / f"{hashlib.sha256(what.encode()).hexdigest()[:16]}.lock", what)
+
+
+@contextmanager
+def _locked(path: Path, what: str) -> Iterator[None]:
+    # Slow to import, and every task imports this module.
+    import filelock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path, is_singleton=True)
+    try:
+        lock.acquire(timeout=1)
+    except filelock.Timeout:
+        console.note(f"Waiting for another gpubox, which is working on {what}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def sole_scratch(parent: Path) -> Iterator[Path]:
+    """For large files: one process at a time has a folder there, and clears what a killed one left."""
+    with _locked(parent / ".lock", str(parent)):
+        for left in parent.glob(".gpubox-*"):
+            shutil.rmtree(left, ignore_errors=True)
+        with scratch(parent) as folder:
+            yield folder
+
+
+def append_text(path: Path, text: str) -> None:
+    """For the files through which a CI service takes a step's results."""
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)
 
 
 def write_text(path: Path, text: str) -> None:

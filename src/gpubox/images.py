@@ -1,6 +1,7 @@
 """Finding the built images that a command is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gpubox import console, labels
@@ -24,6 +25,21 @@ def of_target(engines: Engines, target: Target) -> Found:
     return Found(engine, image, target.image, target)
 
 
+def in_engine(engine: Engine, target: Target) -> Found:
+    if not (image := engine.image(target.image)):
+        raise MissingError(f"There is no image {target.image} in {engine.name}.", f"Run `build --target {target.tag}`.")
+    return Found(engine, image, target.image, target)
+
+
+def named(matrix: Matrix, names: Iterable[str]) -> list[Target]:
+    """The targets that have exactly these names. Other names are passed over."""
+    found = []
+    for name in names:
+        with suppress(InputError):
+            found += [target for target in select(matrix, [name]) if target.tag == name]
+    return found
+
+
 def by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> Found:
     """Any image, held to the one target that is given, or else to the one in its label."""
     if len(targets) > 1:
@@ -38,10 +54,7 @@ def all_built(engines: Engines, matrix: Matrix) -> list[Found]:
     tags = {tag for engine in engines for image in engine.images(labels.TARGET) for tag in image.tags}
     found = []
     for name in sorted(tag.split(":")[1] for tag in tags if tag.startswith(f"{REPOSITORY}:")):
-        try:
-            targets = [target for target in select(matrix, [name]) if target.tag == name]
-        except InputError:
-            targets = []
+        targets = named(matrix, [name])
         if not targets:
             console.note(f"Leaving out {REPOSITORY}:{name}, which is no target of {matrix.path}.")
         found += [of_target(engines, target) for target in targets]

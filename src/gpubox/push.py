@@ -1,14 +1,16 @@
 """Publishing an image that has the evidence for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rich.spinner import Spinner
-from rich.text import Text
-
-from gpubox import console, labels
-from gpubox.errors import FailedError
+from gpubox import console, files, labels
+from gpubox.errors import FailedError, GpuboxError
 from gpubox.images import Found
 from gpubox.levels import Level
+from gpubox.locks import Locks
+from gpubox.pipeline import releases, sbom, tags, upload
+from gpubox.pipeline.registry import Repository
+from gpubox.render import render
+from gpubox.target import Target
 from gpubox.verify.report import Report, stored
 
 
@@ -19,6 +21,9 @@ class Pushed:
     image_id: str | None = None
     level: Level | None = None
     digest: str | None = None
+    # The name that never moves.
+    release: str | None = None
+    sbom: bool = False
     error: str | None = None
 
 
@@ -44,16 +49,65 @@ def evidence(found: Found, required: Level) -> Report:
     return report
 
 
-def push(found: Found, registry: str, required: Level) -> Pushed:
-    report = evidence(found, required)
-    name, spinner = found.target.tag, Spinner("dots")
-    console.note(f"{name}: pushing to {repository(registry)}", "bold")
-    with console.live(spinner):
-        digest = found.engine.push(found.image, repository(registry), name, lambda s: spinner.update(text=Text(s)))
-    return Pushed(
-        target=found.target.name,
-        image=f"{repository(registry)}:{name}",
-        image_id=report.image_id,
-        level=report.level,
-        digest=digest,
+def candidate_evidence(found: Found) -> Report | None:
+    """A candidate needs no report, but one that is known to fail is not worth a GPU's time."""
+    report = stored(found.target.name, found.engine.image_id(found.image))
+    return evidence(found, "inspected") if report or labels.REHEARSAL in found.image.labels else None
+
+
+def reference(registry: str, target: Target, candidate: bool = False) -> str:
+    return f"{repository(registry)}:{tags.candidate(target.tag) if candidate else target.tag}"
+
+
+def push(
+    found: Found,
+    registry: str,
+    required: Level,
+    locks: Locks | None = None,
+    candidate: bool = False,
+    with_sbom: bool = True,
+) -> Pushed:
+    target, remote = found.target, Repository(repository(registry))
+    report = candidate_evidence(found) if candidate else evidence(found, required)
+    pushed = Pushed(
+        target=target.name,
+        image=reference(registry, target, candidate),
+        image_id=found.engine.image_id(found.image),
+        level=report.level if report else None,
     )
+    with files.exclusive(target.name):
+        try:
+            remote.tags()
+        except GpuboxError as error:
+            if candidate:
+                raise
+            return replace(pushed, digest=_push_alone(found, remote, error))
+        image = upload.upload(remote, found)
+        document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
+        try:
+            image = upload.attach(remote, image, report, document, render(target, locks) if locks else None)
+        except FailedError as error:
+            if candidate:
+                raise
+            return replace(pushed, digest=_push_alone(found, remote, error))
+        released = releases.release(remote, target, image, report, required) if report and not candidate else None
+    return replace(
+        pushed, digest=image.digest, release=released.release if released else None, sbom=bool(image.evidence.sbom)
+    )
+
+
+def _sbom(found: Found, name: str) -> bytes | None:
+    try:
+        return sbom.make(found, name)
+    except GpuboxError as error:
+        console.note(f"{error}\n{found.target.tag} is pushed with no SBOM.", "yellow")
+        return None
+
+
+def _push_alone(found: Found, remote: Repository, cause: GpuboxError) -> str:
+    """An engine may have a way to the registry that gpubox lacks, and a registry may take nothing but images."""
+    name = found.target.tag
+    with upload.progress(f"{name}: pushing to {remote.name}") as on_status:
+        digest = found.engine.push(found.image, remote.name, name, on_status)
+    console.note(f"{cause}\nSo {name} is pushed with no report, no SBOM and no numbered tag.", "yellow")
+    return digest

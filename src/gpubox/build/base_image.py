@@ -1,11 +1,13 @@
 """The Debian image that a build starts from: pulled, or else made with mmdebstrap."""
 
+import hashlib
 import shlex
 import shutil
 
 from gpubox import files, labels, processes
 from gpubox.build import sources
 from gpubox.build.log import BuildLog
+from gpubox.build.shared import SharedCache
 from gpubox.engines import Engine
 from gpubox.errors import MissingError
 from gpubox.network import Network
@@ -23,7 +25,7 @@ def local_name(base: Base) -> str:
     return f"{CACHE_REPOSITORY}:debian-{base.suite}"
 
 
-def ensure_base(engine: Engine, base: Base, net: Network, log: BuildLog) -> str:
+def ensure_base(engine: Engine, base: Base, net: Network, log: BuildLog, shared: SharedCache | None = None) -> str:
     """The name of an image that the engine now has."""
     if engine.image(base.image):
         return base.image
@@ -34,8 +36,13 @@ def ensure_base(engine: Engine, base: Base, net: Network, log: BuildLog) -> str:
     if not reason:
         return base.image
     log.stage(f"{base.image} cannot be pulled ({reason}); using Debian {base.suite} made with mmdebstrap")
-    if not engine.image(local_name(base)):
-        _bootstrap(engine, base, net, log)
+    # No two runs of mmdebstrap give the same image, and cached layers fit only the one that they were built on.
+    key = f"debian-{base.suite}-{hashlib.sha256(base.image.encode()).hexdigest()[:16]}"
+    with files.exclusive(local_name(base)):
+        if not engine.image(local_name(base)) and not (shared and shared.fetch(engine, key, local_name(base), log)):
+            _bootstrap(engine, base, net, log)
+        if shared:
+            shared.offer(engine, key, local_name(base), log)
     return local_name(base)
 
 

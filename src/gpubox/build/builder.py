@@ -9,6 +9,7 @@ from gpubox.backends import parse_arch
 from gpubox.build import locking, sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
+from gpubox.build.shared import SharedCache
 from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.errors import MissingError
 from gpubox.host import COPYING_DRIVER, COPYING_FACTOR
@@ -33,7 +34,12 @@ class Built:
     error: str | None = None
 
 
-def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
+def build(engine: Engine, target: Target, known_locks: Locks, shared: SharedCache | None = None) -> Built:
+    with files.exclusive(target.name):
+        return _up_to_date(engine, target, known_locks, shared)
+
+
+def _up_to_date(engine: Engine, target: Target, known_locks: Locks, shared: SharedCache | None) -> Built:
     reference = f"{REPOSITORY}:{target.name}"
     for notice in target.notices:
         console.note(f"{target.name}: {notice}", "yellow")
@@ -42,10 +48,12 @@ def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
     cached = locked and image is not None and image.labels.get(labels.INPUTS) == render(target, known_locks).digest
     if not cached:
         with build_log(target.name) as log, network.host_network() as net:
-            reference = _build(engine, target, known_locks, net, log)
+            reference = _build(engine, target, known_locks, net, log, shared)
         image, replaced = engine.image(reference), image
         if image and replaced and labels.REHEARSAL not in image.labels:
             move_aliases(engine, target, replaced, image)
+    elif shared:
+        _share_wheel(engine, target, render(target, known_locks).wheel, shared)
     if image is None:
         raise MissingError(
             f"The build ended well, but {engine.name} has no image {reference}.",
@@ -66,7 +74,9 @@ def build(engine: Engine, target: Target, known_locks: Locks) -> Built:
     )
 
 
-def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log: BuildLog) -> str:
+def _build(
+    engine: Engine, target: Target, known_locks: Locks, net: Network, log: BuildLog, shared: SharedCache | None
+) -> str:
     """Returns the image's name. What can fail in seconds comes first."""
     parts = target.parts
     if target.index:
@@ -79,23 +89,25 @@ def _build(engine: Engine, target: Target, known_locks: Locks, net: Network, log
 
     context = render(target, known_locks)
     wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
-    archive = paths.cache_dir() / "wheels" / f"{context.wheel}.tar"
-    _check_disk(engine, target, compiling=not archive.exists() and not engine.image(wheel))
-    base = ensure_base(engine, parts.base, net, log)
+    at_hand = _archive(context.wheel).exists() or engine.image(wheel) or (shared and shared.has(context.wheel))
+    _check_disk(engine, target, compiling=not at_hand)
+    base = ensure_base(engine, parts.base, net, log, shared)
     repository, image_labels = REPOSITORY, {labels.INPUTS: context.digest}
     starts = [engine.image(name) for name in (base, parts.builder_image) if name]
     if any(start and labels.REHEARSAL in start.labels for start in starts):
         log.stage("this is a rehearsal: it is built from stand-ins, and proves nothing about the vendor's parts")
         repository, image_labels = REHEARSAL_REPOSITORY, {**image_labels, labels.REHEARSAL: "true"}
+        shared = None
 
     with files.scratch() as scratch:
         files.write_tree(scratch / "context", context.files)
         locking.add_checkouts(target, known_locks, scratch / "context")
         request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
-        _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), archive, log)
+        _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), context.wheel, log, shared)
         log.stage(f"building the image with {engine.name}")
         tag, args = f"{repository}:{target.name}", {**request.args, "LLAMA_WHEEL_IMAGE": wheel}
-        if not engine.build(replace(request, tag=tag, args=args, labels=image_labels), log.line):
+        cache = shared.layers(target) if shared else None
+        if not engine.build(replace(request, tag=tag, args=args, labels=image_labels, cache=cache), log.line):
             raise log.failure(f"The build of {target.name}")
     return tag
 
@@ -108,19 +120,36 @@ def move_aliases(engine: Engine, target: Target, old: Image, new: Image) -> None
             engine.tag(new, tag)
 
 
-def _ensure_wheel(engine: Engine, request: BuildRequest, archive: Path, log: BuildLog) -> None:
-    """The archive outlives the engine's store, and serves the other engine too."""
+def _archive(wheel: str) -> Path:
+    """It outlives the engine's store, and serves the other engine too."""
+    return paths.cache_dir() / "wheels" / f"{wheel}.tar"
+
+
+def _ensure_wheel(engine: Engine, request: BuildRequest, wheel: str, log: BuildLog, shared: SharedCache | None) -> None:
     assert request.tag
-    if not engine.image(request.tag):
-        if archive.exists():
-            log.stage("taking llama-cpp-python from the cache")
-            engine.load(archive)
-        else:
-            log.stage("compiling llama-cpp-python, once for all Pythons; on few cores this is slow")
-            if not engine.build(request, log.line):
-                raise log.failure("The compile of llama-cpp-python")
-    if not archive.exists():
-        engine.save(request.tag, archive)
+    archive = _archive(wheel)
+    with files.exclusive(wheel):
+        if not engine.image(request.tag):
+            if archive.exists():
+                log.stage("taking llama-cpp-python from the cache")
+                engine.load(archive)
+            elif not (shared and shared.fetch(engine, wheel, request.tag, log)):
+                log.stage("compiling llama-cpp-python, once for all Pythons; on few cores this is slow")
+                if not engine.build(request, log.line):
+                    raise log.failure("The compile of llama-cpp-python")
+        if not archive.exists():
+            engine.save(request.tag, archive)
+        # At once, so that a job which is killed later has not compiled in vain.
+        if shared:
+            shared.offer(engine, wheel, request.tag, log)
+
+
+def _share_wheel(engine: Engine, target: Target, wheel: str, shared: SharedCache) -> None:
+    """For an image that an earlier, plain build made."""
+    name = f"{CACHE_REPOSITORY}:{wheel}"
+    if engine.image(name) and not shared.has(wheel):
+        with files.exclusive(wheel), build_log(target.name) as log:
+            shared.offer(engine, wheel, name, log)
 
 
 def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:

@@ -5,13 +5,13 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from gpubox.engines.base import BuildRequest, Engine, Image
+from gpubox.engines.base import BuildRequest, Engine, Image, Layer, LayerCache
 from gpubox.engines.docker import Docker
 from gpubox.engines.podman import Podman
 from gpubox.errors import GpuboxError, MissingError
 from gpubox.host import wanted_engine
 
-__all__ = ["BuildRequest", "Engine", "Engines", "Image", "connect"]
+__all__ = ["BuildRequest", "Engine", "Engines", "Image", "Layer", "LayerCache", "connect"]
 
 # Podman first, since Toolbx needs it.
 KINDS: dict[str, Callable[[str], Engine]] = {"podman": Podman, "docker": Docker}

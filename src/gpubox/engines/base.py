@@ -26,6 +26,7 @@ API_SECONDS = 600
 PULL_START_SECONDS = 20
 # What either engine prints once the registry has given it the manifest.
 PULL_STARTED = re.compile(r"Getting image source|Copying |Pulling from")
+BROKEN_OFF = re.compile(r"\bEOF\b|broken pipe|closed network connection|no answer in")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,23 @@ class Image:
     env: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Layer:
+    instruction: str
+    size_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayerCache:
+    """Where a registry has layers of earlier builds. Each engine reads one of the two forms."""
+
+    # Podman keeps each step there as an image.
+    repository: str
+    writable: bool
+    # BuildKit finds the steps in the configs of published images.
+    images: Sequence[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class BuildRequest:
     context: Path
@@ -47,6 +65,7 @@ class BuildRequest:
     args: Mapping[str, str]
     labels: Mapping[str, str]
     secrets: Mapping[str, Path]
+    cache: LayerCache | None = None
 
 
 class Engine(ABC):
@@ -60,6 +79,12 @@ class Engine(ABC):
 
     @abstractmethod
     def _build_command(self) -> list[str]: ...
+
+    @abstractmethod
+    def _cache_flags(self, cache: LayerCache) -> list[str]: ...
+
+    @abstractmethod
+    def _pull_with_login(self, repository: str, digest: str, on_status: Callable[[str], None]) -> None: ...
 
     @abstractmethod
     def storage_dirs(self) -> list[Path]:
@@ -144,14 +169,20 @@ class Engine(ABC):
         with self._api() as api:
             return str(api.history(image.id)[0]["CreatedBy"])
 
+    def layers(self, image: Image) -> list[Layer]:
+        """Lowest first, unpacked, and without the steps that add no files."""
+        with self._api() as api:
+            steps = api.history(image.id)
+        return [Layer(step["CreatedBy"], step["Size"]) for step in reversed(steps) if step["Size"]]
+
     def remove_image(self, reference: str) -> None:
         with self._api() as api, suppress(NotFound):
             api.remove_image(reference)
 
-    def pull(self, reference: str, on_line: Callable[[str], None]) -> None:
+    def pull(self, reference: str, on_line: Callable[[str], None], flags: Sequence[str] = ()) -> None:
         """It may take long, once the registry has answered."""
         last = ""
-        with processes.child([self.cli, "pull", reference]) as process:
+        with processes.child([self.cli, "pull", *flags, reference]) as process:
             silence = threading.Timer(PULL_START_SECONDS, process.kill)
             silence.start()
             try:
@@ -163,6 +194,22 @@ class Engine(ABC):
                 silence.cancel()
             if process.wait():
                 raise self._error(f"no answer in {PULL_START_SECONDS} s" if process.returncode < 0 else last)
+
+    def fetch(self, repository: str, digest: str, name: str, on_status: Callable[[str], None]) -> Image:
+        """Pull by digest, under a local name. The registry's name does not stay on the image."""
+        reference = f"{repository}@{digest}"
+        try:
+            self._pull_with_login(repository, digest, on_status)
+        except FailedError as error:
+            raise _transfer_error(f"pull of {reference}", reference, error.message) from None
+        if not (image := self.image(reference)):
+            raise FailedError(f"The pull ended well, but {self.name} has no image {reference}.")
+        with processes.uninterrupted():
+            self.tag(image, name)
+            # It would keep the image alive after `clean`.
+            with suppress(FailedError):
+                self.remove_image(reference)
+        return self.image(name) or image
 
     def tag(self, image: Image, reference: str) -> None:
         repository, _, tag = reference.rpartition(":")
@@ -191,6 +238,7 @@ class Engine(ABC):
             *(f"--build-arg={name}={value}" for name, value in request.args.items()),
             *(f"--label={name}={value}" for name, value in request.labels.items()),
             *(f"--secret=id={name},src={path}" for name, path in request.secrets.items()),
+            *(self._cache_flags(request.cache) if request.cache else []),
             str(request.context),
         ]
         with self._building(command, request) as process:
@@ -308,7 +356,11 @@ def _pushed_digest(events: Iterator[dict[str, Any]], reference: str, on_status: 
 
 
 def _push_error(reference: str, problem: str) -> GpuboxError:
-    message = f"The push to {reference} failed: {problem}"
-    if network.UNREACHABLE.search(problem):
+    return _transfer_error(f"push to {reference}", reference, problem)
+
+
+def _transfer_error(what: str, reference: str, problem: str) -> GpuboxError:
+    message = f"The {what} failed: {problem}"
+    if network.UNREACHABLE.search(problem) or BROKEN_OFF.search(problem):
         return MissingError(message, "Check the registry's name, and that this machine reaches it.")
     return FailedError(message, f"Check `podman login {reference.split('/')[0]}`, or `docker login`.")

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import docker
 import docker.auth
 
 from gpubox import files, paths
-from gpubox.engines.base import API_SECONDS, Engine, Image
+from gpubox.engines.base import API_SECONDS, Engine, Image, LayerCache
 from gpubox.errors import MissingError
 from gpubox.host import GroupPassing, group_passing
 
@@ -72,6 +73,20 @@ class Docker(Engine):
             "This docker cannot build with BuildKit.",
             "Install its buildx plugin (the package docker-buildx or docker-buildx-plugin), or use Podman.",
         )
+
+    def _cache_flags(self, cache: LayerCache) -> list[str]:
+        """The inline cache is the one kind that the daemon's own builder can always write."""
+        return ["--build-arg=BUILDKIT_INLINE_CACHE=1", *(f"--cache-from={image}" for image in cache.images)]
+
+    def _pull_with_login(self, repository: str, digest: str, on_status: Callable[[str], None]) -> None:
+        """Through the API, since the client does not read Podman's logins."""
+        with self._api() as api:
+            for event in api.pull(
+                repository, digest, stream=True, decode=True, auth_config=self._credentials(repository)
+            ):
+                if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+                    raise self._error(problem)
+                on_status(" ".join(filter(None, map(event.get, ("id", "status", "progress")))))
 
     def image_id(self, image: Image) -> str:
         """With containerd's image store, Docker's id is a manifest's digest, and no API gives the config's."""

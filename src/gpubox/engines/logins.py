@@ -1,13 +1,43 @@
-"""Podman's stored logins. The SDK reads Docker's by itself."""
+"""What the engines know about a registry: stored logins, certificates, and whether it may do without TLS."""
 
 import base64
 import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
+import docker.auth
+import docker.errors
 import platformdirs
 
 from gpubox.errors import InputError
+
+
+def on_loopback(repository: str) -> bool:
+    return bool(re.match(r"(localhost|127(\.\d+){3})(:\d+)?/", repository))
+
+
+def allows_plain_http(repository: str) -> bool:
+    """On loopback, as in Docker, and where the user says so."""
+    named = os.environ.get("GPUBOX_PLAIN_HTTP", "").replace(",", " ").split()
+    return on_loopback(repository) or repository.split("/")[0] in named
+
+
+def certificate_dirs(host: str) -> list[Path]:
+    """As in containers-certs.d(5), which Docker shares."""
+    roots = (platformdirs.user_config_path("containers"), Path("/etc/containers"), Path("/etc/docker"))
+    return [folder for root in roots if os.access(folder := root / "certs.d" / host, os.R_OK | os.X_OK)]
+
+
+def stored_logins(repository: str) -> list[dict[str, str]]:
+    """Podman's, then Docker's. Each has `username` and `password`, or `identitytoken`."""
+    found = [podman_login(repository)]
+    # A credential helper that is named and not installed has no login to give.
+    with suppress(docker.errors.DockerException, ValueError):
+        found.append(docker.auth.load_config().resolve_authconfig(repository.split("/")[0]))
+    logins = [{key.lower(): value for key, value in login.items() if value} for login in found if login]
+    return [login for login in logins if "identitytoken" in login or {"username", "password"} <= login.keys()]
 
 
 def podman_login(repository: str) -> dict[str, str] | None:

@@ -3,20 +3,20 @@
 import fcntl
 import json
 import os
-import re
 import signal
 import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
 
 from gpubox import labels, processes
-from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image
+from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image, LayerCache
+from gpubox.engines.logins import allows_plain_http
 from gpubox.errors import GpuboxError, MissingError
 from gpubox.host import GroupPassing, group_passing
 
@@ -149,14 +149,24 @@ class Podman(Engine):
             self.command("rm", "--force", "--volumes", "--time=0", name)
 
     def _push_parameters(self, repository: str) -> dict[str, str]:
-        """Plain HTTP is allowed on loopback, as in Docker."""
-        return {"tlsVerify": "false"} if re.match(r"(localhost|127(\.\d+){3})(:\d+)?/", repository) else {}
+        return {"tlsVerify": "false"} if allows_plain_http(repository) else {}
+
+    def _pull_with_login(self, repository: str, digest: str, on_status: Callable[[str], None]) -> None:
+        self.pull(f"{repository}@{digest}", on_status, _tls_flags(repository))
+
+    def _cache_flags(self, cache: LayerCache) -> list[str]:
+        writing = [f"--cache-to={cache.repository}"] if cache.writable else []
+        return [f"--cache-from={cache.repository}", *writing, *_tls_flags(cache.repository)]
 
     def _untag(self, reference: str) -> None:
         self.command("untag", reference, reference)
 
     def prune_build_cache(self) -> None:
         """Podman's layer cache is its intermediate images."""
+
+
+def _tls_flags(repository: str) -> list[str]:
+    return ["--tls-verify=false"] if allows_plain_http(repository) else []
 
 
 def _accepts(path: Path) -> bool:

@@ -13,17 +13,29 @@ from gpubox.tasks.common import is_dry, task
 @task(
     target="A name, a glob or a group. May be repeated. By default the group `release`.",
     out="The folder that gets one folder for each target.",
+    bake="Also write docker-bake.json there, for `docker buildx bake`.",
 )
-def render(c: Context, target: list[str] | None = None, out: str = "images", matrix: str = "") -> None:
+def render(
+    c: Context, target: list[str] | None = None, out: str = "images", matrix: str = "", bake: bool = True
+) -> None:
     """Write each target's Dockerfile with its context, and its toolbox definitions."""
     from gpubox import render as rendering
+    from gpubox.pipeline import bake as baking
 
     loaded = load(matrix)
     folders = {Path(out).expanduser() / one.tag: one for one in select(loaded, target or ["release"])}
     for folder in folders:
         rendering.check_destination(folder)
+    bake_path = Path(out).expanduser() / baking.FILE
+    if bake:
+        baking.check_destination(bake_path)
+    verb = "Would write" if is_dry(c) else "Wrote"
     for folder, one in folders.items():
         context = rendering.render(one, loaded.locks)
         if not is_dry(c):
             files.write_tree(folder, context.files)
-        console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {folder}")
+        console.result(f"{verb} {folder}")
+    if bake:
+        if not is_dry(c):
+            files.write_text(bake_path, baking.bake_file(list(folders.values()), loaded.locks).decode())
+        console.result(f"{verb} {bake_path}")

@@ -21,6 +21,8 @@ class Check(BaseModel):
     seconds: float = 0
     # The cards that it ran on, as the workload named them.
     gpus: list[str] = []
+    # The curve of a training run, at even steps.
+    losses: list[float] = []
 
 
 class Report(BaseModel):
@@ -96,14 +98,27 @@ def stored(target: str, image_id: str) -> Report | None:
     return next((report for report in reports if report.suites == suites_version()), None)
 
 
+def reported_images(target: str) -> list[str]:
+    """The ids of the target's images that this machine has a report of, the latest first."""
+    found = sorted(_paths(target, None)[0].parent.glob("*.json"), key=lambda path: -path.stat().st_mtime)
+    stems = dict.fromkeys(path.name.partition(".")[0] for path in found)
+    return [f"sha256:{stem}" for stem in stems if stem != "local"]
+
+
+def outlasts(earlier: Report, later: Report) -> bool:
+    """A run without a GPU does not erase a `gpu` report."""
+    return earlier.level == "gpu" and not later.tried_gpu
+
+
 def store(report: Report) -> Path | None:
     """A rehearsal is no evidence, and with no stored report it cannot be pushed."""
     if report.rehearsal:
         return None
     main, beside = _paths(report.target, report.image_id)
-    earlier = _read(main)
-    path = beside if earlier and earlier.level == "gpu" and not report.tried_gpu else main
-    # It speaks of one user's home as much as of the image.
-    path = main.with_suffix(f".{report.via}.json") if report.via else path
-    files.write_text(path, report.model_dump_json(indent=2) + "\n")
+    with files.exclusive(f"the reports of {report.target}"):
+        earlier = _read(main)
+        path = beside if earlier and outlasts(earlier, report) else main
+        # It speaks of one user's home as much as of the image.
+        path = main.with_suffix(f".{report.via}.json") if report.via else path
+        files.write_text(path, report.model_dump_json(indent=2) + "\n")
     return path

@@ -1,0 +1,202 @@
+# Made from src/gpubox/pipeline/templates/images.yml.j2 by `python -m gpubox.pipeline.workflows`.
+# It builds what has changed, proves it, and publishes it. Its settings are repository variables:
+#
+#   GPUBOX_TARGETS       What to publish. By default the group `release`.
+#   GPUBOX_REGISTRY      By default ghcr.io/OWNER. Another also needs the variable GPUBOX_REGISTRY_USER
+#                        and the secret GPUBOX_REGISTRY_PASSWORD.
+#   GPUBOX_GPU_TARGETS   What a self-hosted runner with the label `gpu` verifies and promotes. By default nothing.
+name: images
+
+# Never on a pull request: these jobs write to the registry, and one runs on a machine of yours.
+on:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "23 3 * * 1"
+  workflow_dispatch:
+
+permissions: {}
+
+# One run at a time, so that an older commit's image is never released after a newer one's.
+concurrency:
+  group: images
+  cancel-in-progress: false
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  TARGETS: ${{ vars.GPUBOX_TARGETS || 'release' }}
+
+jobs:
+  plan:
+    if: github.ref == 'refs/heads/main'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+      packages: read
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+      jobs: ${{ steps.plan.outputs.jobs }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install gpubox
+        run: pip install --constraint scripts/constraints.txt .
+      - name: Log in to the registry
+        env:
+          NAME: ${{ vars.GPUBOX_REGISTRY || format('ghcr.io/{0}', github.repository_owner) }}
+          LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
+          PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
+          TOKEN: ${{ github.token }}
+        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        run: |
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
+          if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
+          printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
+            "$(command -v docker || command -v podman)" login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+      - id: plan
+        run: gpubox plan --target "$TARGETS" --registry "$REGISTRY" --max-compiles 4 --github-output "$GITHUB_OUTPUT"
+
+  build:
+    name: ${{ matrix.name }}
+    needs: plan
+    if: needs.plan.outputs.jobs != '0'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 360
+    permissions:
+      contents: read
+      packages: write
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    env:
+      GPUBOX_ENGINE: docker
+      TARGETS: ${{ matrix.targets }}
+    steps:
+      - name: Free disk space
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/share/swift /usr/local/.ghcup /opt/hostedtoolcache/CodeQL
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install gpubox
+        run: pip install --constraint scripts/constraints.txt .
+      - name: Log in to the registry
+        env:
+          NAME: ${{ vars.GPUBOX_REGISTRY || format('ghcr.io/{0}', github.repository_owner) }}
+          LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
+          PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
+          TOKEN: ${{ github.token }}
+        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        run: |
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
+          if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
+          printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
+            "$(command -v docker || command -v podman)" login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+      - run: gpubox ci --target "$TARGETS" --registry "$REGISTRY" --summary "$GITHUB_STEP_SUMMARY"
+
+  gpu:
+    needs: [plan, build]
+    if: ${{ !cancelled() && needs.plan.result == 'success' && vars.GPUBOX_GPU_TARGETS != '' }}
+    runs-on: [self-hosted, linux, gpu]
+    timeout-minutes: 240
+    permissions:
+      contents: read
+      packages: write
+    env:
+      TARGETS: ${{ vars.GPUBOX_GPU_TARGETS }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install gpubox
+        run: pip install --constraint scripts/constraints.txt .
+      - name: Log in to the registry
+        env:
+          NAME: ${{ vars.GPUBOX_REGISTRY || format('ghcr.io/{0}', github.repository_owner) }}
+          LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
+          PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
+          TOKEN: ${{ github.token }}
+        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        run: |
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
+          if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
+          printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
+            "$(command -v docker || command -v podman)" login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+      - id: pull
+        run: gpubox pull --candidate --target "$TARGETS" --registry "$REGISTRY"
+      - run: gpubox verify --require gpu --target "$TARGETS"
+      # Also after a failure: it judges each report, so one bad image does not hold back the others.
+      - if: ${{ !cancelled() && steps.pull.outcome == 'success' }}
+        run: gpubox promote --require gpu --target "$TARGETS" --registry "$REGISTRY"
+
+  report:
+    needs: [plan, build, gpu]
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+      packages: read
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install gpubox
+        run: pip install --constraint scripts/constraints.txt .
+      - name: Log in to the registry
+        env:
+          NAME: ${{ vars.GPUBOX_REGISTRY || format('ghcr.io/{0}', github.repository_owner) }}
+          LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
+          PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
+          TOKEN: ${{ github.token }}
+        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        run: |
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
+          if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
+          printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
+            "$(command -v docker || command -v podman)" login --username "$LOGIN" --password-stdin "${REGISTRY%%/*}"
+      - run: gpubox report --target "$TARGETS" --registry "$REGISTRY" --summary "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: gpubox-report
+          path: gpubox-report.html
+
+  # It shows what is newer than the locks, and commits nothing.
+  updates:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install gpubox
+        run: pip install --constraint scripts/constraints.txt .
+      - run: gpubox lock --update --target "$TARGETS"

@@ -1,0 +1,107 @@
+"""Getting a published image into an engine, under the name that a build would give it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpubox import console, files, labels, paths
+from gpubox.build.builder import move_aliases
+from gpubox.doctor.advice import advise
+from gpubox.engines import Engine
+from gpubox.errors import FailedError, MissingError
+from gpubox.findings import errors, show_with_remedy
+from gpubox.host.model import Host
+from gpubox.images import Found
+from gpubox.levels import Level
+from gpubox.matrix.model import Matrix
+from gpubox.pipeline import published, tags
+from gpubox.pipeline.published import Published
+from gpubox.pipeline.registry import Repository
+from gpubox.pipeline.upload import progress
+from gpubox.target import REPOSITORY, Target
+
+LISTED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pulled:
+    target: str
+    image: str
+    source: str | None = None
+    digest: str | None = None
+    image_id: str | None = None
+    level: Level | None = None
+    gpus: tuple[str, ...] = ()
+    verified: str | None = None
+    sbom: bool = False
+    error: str | None = None
+
+
+def doctors_choice(host: Host, matrix: Matrix) -> Target:
+    advice = advise(host, matrix)
+    choice = advice.case.choice
+    for finding in errors(one for one in advice.findings if one.id != "no-engine"):
+        show_with_remedy(finding, console.note)
+    if not choice.target:
+        raise MissingError("No target was given, and none fits this host.", f"`{paths.COMMAND} doctor` says more.")
+    reason = f"it suits {choice.gpu.name}" if choice.gpu else "no NVIDIA or AMD GPU was found"
+    console.note(f"No target was given, so pulling {choice.target.tag}: {reason}.")
+    return choice.target
+
+
+def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str, Published]:
+    """The tag and its image. An alias that was not published is served by the target that it runs as."""
+    for name in dict.fromkeys([target.tag, target.name]):
+        tag = tags.candidate(name) if candidate else name
+        if image := published.read(repository, tag):
+            return tag, image
+    known = repository.tags()
+    others = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+    remedy = f"It has {', '.join(others[:LISTED])}{' and more' * (len(others) > LISTED)}. " if others else ""
+    if not candidate and tags.candidate(target.tag) in known:
+        remedy += "To get its candidate, pass --candidate."
+    else:
+        remedy += f"`ci --target {target.tag}` publishes it, and `build` makes it here."
+    raise MissingError(f"{repository.name} has no {'candidate' if candidate else 'release'} of {target.tag}.", remedy)
+
+
+def fetch(engine: Engine, repository: Repository, target: Target, image: Published) -> Found:
+    """By digest, so that it is the image whose evidence was read."""
+    if (said := image.labels.get(labels.TARGET)) != target.name:
+        raise FailedError(
+            f"{repository.name}@{image.digest} is not pulled: its label says that it is {said!r}, not {target.name}.",
+            "Publish that target again.",
+        )
+    name = f"{REPOSITORY}:{target.name}"
+    with files.exclusive(target.name):
+        local = before = engine.image(name)
+        if not local or engine.image_id(local) != image.image_id:
+            with progress(f"{target.tag}: pulling from {repository.name}") as on_status:
+                local = engine.fetch(repository.name, image.digest, name, on_status)
+            if before:
+                move_aliases(engine, target, before, local)
+        if target.alias:
+            engine.tag(local, target.image)
+    return Found(engine, local, target.image, target)
+
+
+def pull(engine: Engine, repository: Repository, target: Target, candidate: bool, folder: Path | None) -> Pulled:
+    """With a folder, the evidence is written there too."""
+    tag, image = locate(repository, target, candidate)
+    fetch(engine, repository, target, image)
+    report = image.evidence.best
+    if folder and report:
+        files.write_text(folder / f"{target.tag}.report.json", report.model_dump_json(indent=2) + "\n")
+    if folder and image.evidence.sbom:
+        with files.replacing(folder / f"{target.tag}.spdx.json") as draft:
+            draft.write_bytes(repository.blob(image.evidence.sbom))
+    return Pulled(
+        target=target.name,
+        image=target.image,
+        source=f"{repository.name}:{tag}",
+        digest=image.digest,
+        image_id=image.image_id,
+        level=report.level if report else None,
+        gpus=tuple(report.gpus if report else ()),
+        verified=report.created if report else None,
+        sbom=image.evidence.sbom is not None,
+    )

@@ -1,0 +1,25 @@
+"""Keeping text from images, logs and registries as text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def one_line(text: str) -> str:
+    """With nothing that a terminal would obey."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def markdown_code(text: str) -> str:
+    """A code span, the one place where GitHub makes nothing of addresses, mentions, emoji and tags."""
+    if not (text := one_line(text)):
+        return ""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " * (len(fence) > 1)
+    # In a table, a bar ends the cell even there, and a backslash before it would undo its escape.
+    return fence + padding + re.sub(r"(\\?)\|", lambda bar: f"{bar[1]}{' ' * len(bar[1])}\\|", text) + padding + fence
+
+
+def markdown_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Only the rows may hold foreign text."""
+    lines = [columns, ["---"] * len(columns), *(list(map(markdown_code, row)) for row in rows)]
+    return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)

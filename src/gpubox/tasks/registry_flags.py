@@ -1,0 +1,44 @@
+"""The flags that the tasks on a registry share."""
+
+from typing import TYPE_CHECKING, get_args
+
+from gpubox.errors import InputError
+from gpubox.levels import Level, RequiredLevel, reaches
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.schema import check_registry
+from gpubox.tasks.common import choice
+
+if TYPE_CHECKING:
+    from gpubox.pipeline.registry import Repository
+
+REGISTRY = "In place of the matrix's. The images are <registry>/gpubox:<target>."
+REQUIRE = "A higher level than the matrix requires: cpu or gpu."
+SBOM = "Store an SPDX SBOM with each image. gpubox gets syft if it is not installed."
+RELEASE_GROUP = "A name, a glob or a group. May be repeated. By default the group `release`."
+
+
+def chosen_registry(flag: str, matrix: Matrix) -> str:
+    try:
+        registry = check_registry(flag) if flag else matrix.registry
+    except ValueError as error:
+        raise InputError(f"--registry: {error}") from None
+    if not registry:
+        raise InputError("There is no registry to work with.", f"Pass --registry, or set `registry:` in {matrix.path}.")
+    return registry
+
+
+def chosen_repository(flag: str, matrix: Matrix) -> "Repository":
+    from gpubox.pipeline.registry import Repository
+    from gpubox.push import repository
+
+    return Repository(repository(chosen_registry(flag, matrix)))
+
+
+def required_level(flag: str, matrix: Matrix) -> Level:
+    level: Level = choice("--require", flag, get_args(RequiredLevel)) if flag else matrix.require
+    if not reaches(level, matrix.require):
+        raise InputError(
+            f"--require {level} is below the level {matrix.require} that {matrix.path} requires.",
+            "The flag can only raise it. To lower it, change `require:` there.",
+        )
+    return level
