@@ -1,16 +1,23 @@
 """Engines and daemons, as the integration tests drive them."""
 
+import hashlib
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 
+from gpubox import files, paths
+from gpubox.network import host_network
 from support import GPUBOX, ROOT, gpubox, gpubox_json, run
+
+PIPELINE_TOOLS = ("actionlint=1.7.12", "docker-buildx=0.34")
 
 
 def need(what, works=None):
@@ -18,11 +25,11 @@ def need(what, works=None):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {what}")
 
 
-def wait_until(ready, seconds=120):
+def wait_until(ready, seconds=120, step=0.1):
     deadline = time.monotonic() + seconds
     while not ready():
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(step)
 
 
 def free_port():
@@ -44,6 +51,36 @@ def daemon(command, log, ready):
             yield process
         finally:
             process.terminate()
+
+
+@contextmanager
+def docker_daemon(home):
+    """One that shares nothing with the machine's own. `home` must be a short path."""
+    need("root, for a Docker daemon of the test's own", works=os.geteuid() == 0)
+    need("dockerd")
+    home.mkdir()
+    (home / "daemon.json").write_text("{}")
+    engine = Engine("docker", {"DOCKER_HOST": f"unix://{home}/sock", "DOCKER_CONFIG": str(home / "client")})
+    command = [
+        *("dockerd", "--iptables=false", "--bridge=none", "--ip-forward=false", f"--config-file={home}/daemon.json"),
+        *(f"--host=unix://{home}/sock", f"--data-root={home}/data", f"--exec-root={home}/run", f"--pidfile={home}/pid"),
+    ]
+    with daemon(command, home / "log", lambda: engine.cli("info", check=False).returncode == 0):
+        yield engine
+
+
+@cache
+def pipeline_tools():
+    """The folder of conda-forge's actionlint and buildx, which are installed once, in gpubox's cache."""
+    prefix = paths.cache_dir() / "test-tools" / hashlib.sha256(repr(PIPELINE_TOOLS).encode()).hexdigest()[:12]
+    if not (prefix / "complete").exists():
+        shutil.rmtree(prefix, ignore_errors=True)
+        with files.scratch(paths.cache_dir()) as scratch, host_network() as net:
+            (scratch / "tools.txt").write_text("\n".join(PIPELINE_TOOLS))
+            install = [sys.executable, paths.RECIPES / "scripts" / "conda_env.py", scratch / "tools.txt", prefix]
+            run(*install, env={**net.environ, "RATTLER_CACHE_DIR": str(scratch / "cache")})
+        (prefix / "complete").touch()
+    return prefix / "bin"
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,11 @@ import pytest
 
 from gpubox.build.base_image import local_name
 from gpubox.target import DEBIAN_12
-from services import Engine, daemon, need
+from registries import Registry
+from services import Engine, daemon, docker_daemon, need
 from stand_ins import Parts
 from support import gpubox_json, run
+from teams import Team
 
 
 @pytest.fixture(scope="session")
@@ -37,16 +39,7 @@ def docker(short_dir):
         need("docker", works=run("docker", "info", check=False).returncode == 0)
         yield Engine("docker", {})
         return
-    need("dockerd")
-    home = short_dir / "docker"
-    home.mkdir()
-    (home / "daemon.json").write_text("{}")
-    engine = Engine("docker", {"DOCKER_HOST": f"unix://{home}/sock", "DOCKER_CONFIG": str(home / "client")})
-    command = [
-        *("dockerd", "--iptables=false", "--bridge=none", "--ip-forward=false", f"--config-file={home}/daemon.json"),
-        *(f"--host=unix://{home}/sock", f"--data-root={home}/data", f"--exec-root={home}/run", f"--pidfile={home}/pid"),
-    ]
-    with daemon(command, home / "log", lambda: engine.cli("info", check=False).returncode == 0):
+    with docker_daemon(short_dir / "docker") as engine:
         yield engine
 
 
@@ -128,3 +121,22 @@ def toolbox_env(short_dir):
 def parts(tmp_path_factory):
     need("gcc")
     return Parts(tmp_path_factory.mktemp("parts"))
+
+
+@pytest.fixture
+def registry(tmp_path, cleanup):
+    """Starts a real registry on loopback."""
+
+    def start(**options):
+        started = Registry(Path(tempfile.mkdtemp(dir=tmp_path)), **options)
+        cleanup.callback(started.stop)
+        started.start()
+        return started
+
+    return start
+
+
+@pytest.fixture
+def team(registry, tmp_path, cleanup, monkeypatch):
+    """A matrix of stand-in targets in the current folder, and a registry with a password that it publishes to."""
+    return Team(tmp_path, registry(password=True), cleanup, monkeypatch)

@@ -8,31 +8,9 @@ import pytest
 import requests
 
 from gpubox.verify import report
-from services import daemon, free_port, listening, need
-from support import made_up_report, run
-
-USER, PASSWORD = "builder", "pa:ss w0rd"
-MANIFESTS = "application/vnd.docker.distribution.manifest.v2+json, application/vnd.oci.image.manifest.v1+json"
-
-
-@pytest.fixture
-def registry(tmp_path, cleanup):
-    def start(password=False):
-        need("docker-registry")
-        port = free_port()
-        config = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {tmp_path}/blobs}}}}\n"
-        config += f"http: {{addr: '127.0.0.1:{port}'}}\n"
-        if password:
-            need("htpasswd")
-            run("htpasswd", "-Bbc", tmp_path / "users", USER, PASSWORD)
-            config += f"auth: {{htpasswd: {{realm: test, path: {tmp_path}/users}}}}\n"
-        (tmp_path / "registry.yml").write_text(config)
-        # It would take Podman's variable for a setting of its own.
-        command = ["env", "--unset=REGISTRY_AUTH_FILE", "docker-registry", "serve", tmp_path / "registry.yml"]
-        cleanup.enter_context(daemon(command, tmp_path / "registry.log", lambda: listening(port)))
-        return f"127.0.0.1:{port}"
-
-    return start
+from registries import MANIFESTS, PASSWORD, USER
+from services import free_port
+from support import made_up_report
 
 
 @pytest.fixture
@@ -74,7 +52,7 @@ def manifest(address):
 
 
 def test_the_digest_and_the_image_id_are_the_registrys(tiny, push, registry):
-    address, image_id = registry(), tiny()
+    address, image_id = registry().address, tiny()
     attest(image_id)
     result = push(address)
     assert result["image"] == f"{address}/team/gpubox:tiny"
@@ -83,7 +61,7 @@ def test_the_digest_and_the_image_id_are_the_registrys(tiny, push, registry):
 
 
 def test_it_needs_a_passing_report_for_that_very_image(tiny, push, registry):
-    address = registry()
+    address = registry().address
     attest(tiny())
     rebuilt = tiny()
     assert "has no report" in push(address, expect=1)["error"]
@@ -95,7 +73,7 @@ def test_it_needs_a_passing_report_for_that_very_image(tiny, push, registry):
 
 
 def test_a_rejected_push_fails_and_a_login_is_honoured(engine, tiny, push, registry, tmp_path):
-    address = registry(password=True)
+    address = registry(password=True).address
     attest(tiny())
     assert "login" in push(address, expect=1)["error"]
     assert manifest(address).status_code == 404

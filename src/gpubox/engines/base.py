@@ -320,6 +320,11 @@ class Engine(ABC):
                     elif reference not in image.tags:
                         self._untag(reference)
 
+    def drop_name(self, image: Image, reference: str) -> None:
+        """If it is one of several that the image has."""
+        if reference in image.tags and len(image.tags) > 1:
+            self._untag(reference)
+
     def _untag(self, reference: str) -> None:
         self.remove_image(reference)
 

@@ -70,7 +70,7 @@ class Pipeline:
                 return self._advance(step)
             image = step.image
             numbered = releases.numbered_tag(target.tag, known_tags, image.digest) if image else None
-            release = numbered and f"{self.repository.name}:{numbered.tag}"
+            release = f"{self.repository.name}:{numbered.tag}" if numbered else None
             return self._outcome(step, UNTOUCHED[step.action], image, release)
 
     def _advance(self, step: Step) -> Outcome:

@@ -9,7 +9,6 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
-from requests.utils import parse_dict_header
 
 from gpubox import network
 from gpubox.engines import logins
@@ -115,7 +114,7 @@ class Connection:
         basic = f"Basic {base64.b64encode(pair).decode()}" if "password" in login else None
         if scheme.lower() != "bearer":
             return basic
-        fields = parse_dict_header(rest)
+        fields = dict(re.findall(r'(\w+)="([^"]*)"', rest))
         realm = fields.get("realm") or ""
         if not realm.startswith(("https://", f"{urlsplit(self._root).scheme}://")):
             raise FailedError(f"{self.host} asks for the login at {realm[:200]!r}, which has no TLS. It was not sent.")

@@ -38,6 +38,8 @@ def upload(repository: Repository, found: Found) -> Published:
     else:
         with progress(f"{name}: pushing to {repository.name}") as on_status:
             digest = found.engine.push(found.image, repository.name, candidate, on_status)
+    # A push that was killed leaves it.
+    found.engine.drop_name(found.image, f"{repository.name}:{candidate}")
     # By digest, since another machine may move the tag.
     image = published.read(repository, digest)
     if not image or image.image_id != image_id:
