@@ -144,7 +144,7 @@ jobs:
       - run: gpubox verify --require gpu --target "$TARGETS"
       # Also after a failure: it judges each report, so one bad image does not hold back the others.
       - if: ${{ !cancelled() && steps.pull.outcome == 'success' }}
-        run: gpubox promote --require gpu --target "$TARGETS" --registry "$REGISTRY"
+        run: gpubox promote --current --require gpu --target "$TARGETS" --registry "$REGISTRY"
 
   report:
     needs: [plan, build, gpu]

@@ -1,5 +1,6 @@
 """Removing gpubox's own images and caches. Reports, locks, boxes and everything else stay."""
 
+import re
 import shutil
 
 from gpubox import console, files, labels, paths
@@ -8,6 +9,8 @@ from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.errors import FailedError
 from gpubox.target import BASES, CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY
 
+# How Podman names a step that it took from a registry.
+CACHED_STEP = re.compile(r"/gpubox-cache:[0-9a-f]{64}$")
 EMPTY_CACHE_MOUNT = """\
 ARG BASE_IMAGE
 FROM ${{BASE_IMAGE}}
@@ -24,7 +27,7 @@ def own_images(engine: Engine) -> list[str]:
         reference
         for image in marked.values()
         for reference in ([image.id] if _is_leftover(engine, image) else image.tags)
-        if reference == image.id or reference.startswith(prefixes)
+        if reference == image.id or reference.startswith(prefixes) or CACHED_STEP.search(reference)
     ]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gpubox import console, files, labels
-from gpubox.errors import FailedError, GpuboxError
+from gpubox.errors import FailedError, GpuboxError, MissingError
 from gpubox.images import Found
 from gpubox.levels import Level
 from gpubox.locks import Locks
@@ -76,18 +76,16 @@ def push(
         level=report.level if report else None,
     )
     with files.exclusive(target.name):
+        reached = False
         try:
             remote.tags()
-        except GpuboxError as error:
-            if candidate:
-                raise
-            return replace(pushed, digest=_push_alone(found, remote, error))
-        image = upload.upload(remote, found)
-        document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
-        try:
+            reached = True
+            image = upload.upload(remote, found)
+            document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
             image = upload.attach(remote, image, report, document, render(target, locks) if locks else None)
-        except FailedError as error:
-            if candidate:
+        except GpuboxError as error:
+            # A registry that was lost on the way is not tried again.
+            if candidate or (reached and isinstance(error, MissingError)):
                 raise
             return replace(pushed, digest=_push_alone(found, remote, error))
         released = releases.release(remote, target, image, report, required) if report and not candidate else None

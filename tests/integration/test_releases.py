@@ -64,6 +64,8 @@ def test_promote_takes_only_a_passing_report_of_that_very_image(team, podman):
     assert "is not a report" in team.run("promote", "--report", file, expect=2).stderr
     file.write_text(f"[{good.model_dump_json()}]")
     assert "Would move" in team.run("promote", "--report", file, "--dry").stdout
+    team.edit("card")
+    assert "passed over" in team.run("promote", "--report", file, "--current").stderr
     assert not team.registry.releases()
     assert not team.registry.evidence("card-sm50--candidate").get("report.json")
 

@@ -91,6 +91,8 @@ class Pipeline:
                     raise FailedError(f"{made.image} is not pushed: it is a rehearsal, built from stand-ins.")
                 found, built = images.in_engine(engine, target), not made.cached
             report, verified = self._prove(found)
+            if image:
+                repository.set_tag(tags.candidate(target.tag), image.manifest)
             image = image or upload.upload(repository, found)
             wanted = self.with_sbom and not image.evidence.sbom
             document = sbom.make(found, f"{repository.name}:{target.tag}") if wanted else None

@@ -11,6 +11,7 @@ from gpubox.locks import Locks
 from gpubox.pipeline import evidence, published, releases, tags
 from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
+from gpubox.pipeline.text import one_line
 from gpubox.render import Context, render
 from gpubox.target import Target
 
@@ -99,4 +100,4 @@ def _changes(before: dict[str, str], now: dict[str, str]) -> str:
     if not before or not changed:
         return "its inputs differ from the release's"
     more = f" and {len(changed) - NAMED_FILES} more" if len(changed) > NAMED_FILES else ""
-    return f"changed: {', '.join(changed[:NAMED_FILES])}{more}"
+    return one_line(f"changed: {', '.join(changed[:NAMED_FILES])}{more}")

@@ -5,13 +5,16 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from gpubox import images
+from gpubox import console, images
+from gpubox.build.locking import is_locked
 from gpubox.errors import FailedError, InputError, MissingError
 from gpubox.levels import Level
+from gpubox.locks import Locks
 from gpubox.matrix.model import Matrix
 from gpubox.pipeline import published, releases, tags
 from gpubox.pipeline.registry import Repository
 from gpubox.pipeline.releases import Released
+from gpubox.render import render
 from gpubox.target import Target
 from gpubox.verify.report import Report, reported_images, stored, suites_version
 
@@ -43,6 +46,15 @@ def reported_candidates(repository: Repository, matrix: Matrix, given: Sequence[
             "Run `pull --candidate` and `verify` first, or pass --report FILE.",
         )
     return found
+
+
+def is_current(repository: Repository, target: Target, locks: Locks) -> bool:
+    """After a revert, the candidate is of a commit that nobody wants any more. With no lock, that cannot be told."""
+    image = published.read(repository, tags.candidate(target.tag))
+    if image and is_locked(target, locks) and image.inputs != render(target, locks).digest:
+        console.note(f"{target.tag}: its candidate is passed over, as it was built from other inputs.", "yellow")
+        return False
+    return True
 
 
 def promote(repository: Repository, target: Target, given: Sequence[Report], required: Level, dry: bool) -> Released:

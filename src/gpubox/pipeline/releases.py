@@ -9,6 +9,7 @@ from gpubox.pipeline import evidence, published, tags
 from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
 from gpubox.pipeline.tags import Numbered
+from gpubox.pipeline.text import one_line
 from gpubox.target import Target
 from gpubox.verify.report import Report, level_of
 
@@ -32,7 +33,7 @@ class Released:
 def objection(target: Target, image: Published, report: Report, required: Level) -> str | None:
     """Why the report does not earn the image a release, if it does not."""
     if report.image_id != image.image_id:
-        return f"the report is of another image: {report.image_id}, and this one is {image.image_id}"
+        return f"the report is of another image: {one_line(str(report.image_id))}, and this one is {image.image_id}"
     if report.target != target.name:
         return f"the report holds the image to another target, {report.target!r}"
     if report.rehearsal or labels.REHEARSAL in image.labels:
@@ -41,7 +42,7 @@ def objection(target: Target, image: Published, report: Report, required: Level)
         return f"the report is of a run through {report.via}, with one user's home folder"
     if report.level != level_of(report.checks):
         return f"the report claims level {report.level}, and its checks give {level_of(report.checks)}"
-    return report.shortfall(required)
+    return one_line(report.shortfall(required) or "") or None
 
 
 def check(target: Target, image: Published, report: Report, required: Level) -> None:

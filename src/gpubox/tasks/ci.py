@@ -64,7 +64,7 @@ def plan(
         current = [step.target.tag for step in steps if step.action == "none"]
         console.print_json({"version": 1, "targets": targets, "up_to_date": current, "matrix": {"include": include}})
         return
-    if rows := [(step.target.tag, step.action, one_line(step.reason)) for step in steps if step.action != "none"]:
+    if rows := [(step.target.tag, step.action, step.reason) for step in steps if step.action != "none"]:
         console.table(["target", "action", "why"], rows)
     jobs_left = f"{len(include)} job{'s' * (len(include) != 1)} to run"
     console.result(f"{len(steps) - len(rows)} of {len(steps)} up to date in {repository.name}; {jobs_left}.")
@@ -115,9 +115,7 @@ def ci(
     if is_dry(c):
         for step in (planning.step(repository, known_tags, one, loaded.locks, required) for one in chosen):
             if step.action in planning.WORK:
-                (console.note if json else console.result)(
-                    f"Would {step.action} {step.target.tag}: {one_line(step.reason)}"
-                )
+                (console.note if json else console.result)(f"Would {step.action} {step.target.tag}: {step.reason}")
         report_dry("", [], json)
         return
 

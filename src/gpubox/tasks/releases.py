@@ -82,6 +82,7 @@ def pull(
     registry=REGISTRY,
     report="A report from another machine, in place of this one's. May be repeated.",
     require=REQUIRE,
+    current="Pass over candidates that were not built from the inputs that are here.",
 )
 def promote(
     c: Context,
@@ -89,6 +90,7 @@ def promote(
     registry: str = "",
     report: list[str] | None = None,
     require: str = "",
+    current: bool = False,
     matrix: str = "",
     json: bool = False,
 ) -> None:
@@ -102,8 +104,9 @@ def promote(
     chosen, required = select(loaded, target or []), required_level(require, loaded)
     given = [one for name in report or [] for one in promoting.read_reports(Path(name).expanduser())]
     repository = chosen_repository(registry, loaded)
+    chosen = chosen or promoting.reported_candidates(repository, loaded, given)
     _move(
-        chosen or promoting.reported_candidates(repository, loaded, given),
+        [one for one in chosen if not current or promoting.is_current(repository, one, loaded.locks)],
         lambda one: promoting.promote(repository, one, given, required, is_dry(c)),
         repository.name,
         is_dry(c),
