@@ -55,9 +55,11 @@ jobs:
           LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
           PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
           TOKEN: ${{ github.token }}
-        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        # Both engines read the login from the job's temporary folder. The job's token goes to no other registry.
         run: |
-          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker"
+          export REGISTRY_AUTH_FILE="$DOCKER_CONFIG/config.json"
+          mkdir -p "$DOCKER_CONFIG"
           env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
           if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
           printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
@@ -98,9 +100,11 @@ jobs:
           LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
           PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
           TOKEN: ${{ github.token }}
-        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        # Both engines read the login from the job's temporary folder. The job's token goes to no other registry.
         run: |
-          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker"
+          export REGISTRY_AUTH_FILE="$DOCKER_CONFIG/config.json"
+          mkdir -p "$DOCKER_CONFIG"
           env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
           if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
           printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
@@ -132,9 +136,11 @@ jobs:
           LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
           PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
           TOKEN: ${{ github.token }}
-        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        # Both engines read the login from the job's temporary folder. The job's token goes to no other registry.
         run: |
-          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker"
+          export REGISTRY_AUTH_FILE="$DOCKER_CONFIG/config.json"
+          mkdir -p "$DOCKER_CONFIG"
           env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
           if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
           printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |
@@ -169,9 +175,11 @@ jobs:
           LOGIN: ${{ vars.GPUBOX_REGISTRY_USER || github.actor }}
           PASSWORD: ${{ secrets.GPUBOX_REGISTRY_PASSWORD }}
           TOKEN: ${{ github.token }}
-        # The login is kept in the job's temporary folder, and the job's token goes to no other registry.
+        # Both engines read the login from the job's temporary folder. The job's token goes to no other registry.
         run: |
-          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker" REGISTRY_AUTH_FILE="$RUNNER_TEMP/auth.json"
+          export REGISTRY="${NAME,,}" DOCKER_CONFIG="$RUNNER_TEMP/docker"
+          export REGISTRY_AUTH_FILE="$DOCKER_CONFIG/config.json"
+          mkdir -p "$DOCKER_CONFIG"
           env | grep -E '^(REGISTRY|DOCKER_CONFIG|REGISTRY_AUTH_FILE)=' >>"$GITHUB_ENV"
           if [[ $REGISTRY == ghcr.io/* ]]; then PASSWORD=${PASSWORD:-$TOKEN}; fi
           printf %s "${PASSWORD:?Set the secret GPUBOX_REGISTRY_PASSWORD}" |

@@ -72,6 +72,7 @@ def test_the_workflows_own_lines_run_here(team, podman, tmp_path):
     step("plan", "gpubox plan")
     assert "jobs=1" in Path(outputs["GITHUB_OUTPUT"]).read_text()
     step("build", "gpubox ci")
+    podman.cli("rmi", "localhost/gpubox:card-sm50")
     step("gpu", "gpubox pull")
     step("gpu", "gpubox promote")
     step("report", "gpubox report")

@@ -1,5 +1,6 @@
 """The `plan` and `ci` tasks."""
 
+import textwrap
 from dataclasses import asdict
 from json import dumps
 from pathlib import Path
@@ -145,7 +146,7 @@ def ci(
             "FAILED" if outcome.error else outcome.result,
             outcome.level or "",
             "" if outcome.error else outcome.release or outcome.image,
-            one_line(outcome.error or outcome.reason)[:160],
+            one_line(outcome.error or outcome.reason)[:600],
         )
         for one, outcome in zip(chosen, outcomes, strict=True)
     ]
@@ -154,5 +155,6 @@ def ci(
     if json:
         console.print_json([asdict(outcome) for outcome in outcomes])
     else:
-        console.table(columns, rows)
+        # Each error was printed whole when it happened.
+        console.table(columns, [(*row[:-1], textwrap.shorten(row[-1], 90)) for row in rows])
     batch.finish()
