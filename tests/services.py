@@ -17,8 +17,6 @@ from gpubox import files, paths
 from gpubox.network import host_network
 from support import GPUBOX, ROOT, gpubox, gpubox_json, run
 
-PIPELINE_TOOLS = ("actionlint=1.7.12", "docker-buildx=0.34")
-
 
 def need(what, works=None):
     if not (shutil.which(what) if works is None else works):
@@ -70,13 +68,13 @@ def docker_daemon(home):
 
 
 @cache
-def pipeline_tools():
-    """The folder of conda-forge's actionlint and buildx, which are installed once, in gpubox's cache."""
-    prefix = paths.cache_dir() / "test-tools" / hashlib.sha256(repr(PIPELINE_TOOLS).encode()).hexdigest()[:12]
+def conda_tools(packages):
+    """The folder with the programs of these conda-forge packages, which are installed once, in gpubox's cache."""
+    prefix = paths.cache_dir() / "test-tools" / hashlib.sha256(repr(packages).encode()).hexdigest()[:12]
     if not (prefix / "complete").exists():
         shutil.rmtree(prefix, ignore_errors=True)
         with files.scratch(paths.cache_dir()) as scratch, host_network() as net:
-            (scratch / "tools.txt").write_text("\n".join(PIPELINE_TOOLS))
+            (scratch / "tools.txt").write_text("\n".join(packages))
             install = [sys.executable, paths.RECIPES / "scripts" / "conda_env.py", scratch / "tools.txt", prefix]
             run(*install, env={**net.environ, "RATTLER_CACHE_DIR": str(scratch / "cache")})
         (prefix / "complete").touch()

@@ -11,9 +11,10 @@ import yaml
 from gpubox import files
 from gpubox.pipeline.workflows import PATH, github_files
 from registries import PASSWORD, USER
-from services import need, pipeline_tools
+from services import conda_tools, need
 from support import ROOT, gpubox, run
 
+TOOLS = ("actionlint=1.7.12", "docker-buildx=0.34")
 OWN = {path.name: yaml.safe_load(path.read_text()) for path in (ROOT / ".github/workflows").iterdir()}
 USERS = yaml.safe_load(github_files()[PATH])
 
@@ -25,7 +26,7 @@ def test_the_committed_workflow_is_the_templates():
 
 def test_actionlint_passes_them_and_fails_a_broken_one(tmp_path):
     need("shellcheck")
-    actionlint = pipeline_tools() / "actionlint"
+    actionlint = conda_tools(TOOLS) / "actionlint"
     run(actionlint, "-config-file", ".github/actionlint.yaml", *(ROOT / ".github/workflows").iterdir())
     for edit, passes in [(b"needs.plan.outputs.matrix", True), (b"needs.plan.outputs.metrix", False)]:
         tree = {name: text.replace(b"needs.plan.outputs.matrix", edit) for name, text in github_files().items()}
@@ -83,7 +84,7 @@ def test_the_workflows_own_lines_run_here(team, podman, tmp_path):
 def test_buildx_accepts_the_bake_file(tmp_path):
     names = ["cpu", "cpu-server", "cuda12.6-sm90", "rocm6.2-gfx1032"]
     gpubox("render", "--target", ",".join(names), "--out", tmp_path)
-    bake = [pipeline_tools() / "docker-buildx", "bake", "--print"]
+    bake = [conda_tools(TOOLS) / "docker-buildx", "bake", "--print"]
     env = {"DOCKER_CONFIG": str(tmp_path / "docker"), "GPUBOX_REPOSITORY": "registry.example/gpubox"}
     targets = json.loads(run(*bake, cwd=tmp_path, env=env).stdout)["target"].values()
     assert [target["tags"] for target in targets] == [[f"registry.example/gpubox:{name}"] for name in names]
