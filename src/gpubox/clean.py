@@ -62,6 +62,8 @@ def clean_engine(engine: Engine) -> None:
 def _empty_cache_mount(engine: Engine) -> None:
     """Neither engine has a command for one cache mount, so a build does it."""
     names = [name for base in BASES.values() for name in (base.image, local_name(base))]
+    # A base that was pulled by its digest has none of those names.
+    names += [tag for image in engine.images(labels.RUNTIME) for tag in image.tags if tag.startswith(f"{REPOSITORY}:")]
     base = next(filter(engine.image, names), None)
     if base is None:
         return
