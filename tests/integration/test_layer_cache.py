@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from gpubox import engines
+from gpubox import clean, engines
 from gpubox.build.log import build_log
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
@@ -17,7 +17,7 @@ NOISE = """#include <stdio.h>
 #include <sys/random.h>
 int main(void) { long n; getrandom(&n, sizeof n, 0); fprintf(fopen("/noise", "w"), "%ld", n); }
 """
-DOCKERFILE = 'FROM localhost/gpubox-cache:base\nRUN ["/make-noise"]\nCOPY probe /probe\n'
+DOCKERFILE = 'FROM localhost/gpubox-cache:base\nLABEL io.gpubox.stage=image\nRUN ["/make-noise"]\nCOPY probe /probe\n'
 
 
 @pytest.mark.parametrize("name", ["podman", "docker"])
@@ -50,6 +50,9 @@ def test_a_new_runner_repeats_only_the_changed_step(name, team, private_podman, 
             request = engines.BuildRequest(context=folder, tag="built:1", args={}, labels={}, secrets={}, cache=layers)
             assert engine.build(request, log.line), log.path.read_text()
             engine.push(engine.image("built:1"), team.repository, "one--candidate", log.line)
+            # What came from the registry is gpubox's to clean.
+            taken = {tag for tag in runner.tags() if "gpubox-cache" in tag} - {base}
+            assert taken <= set(clean.own_images(engine))
         return runner.cli(
             "image", "inspect", "--format={{range .RootFS.Layers}}{{.}} {{end}}", "built:1"
         ).stdout.split()

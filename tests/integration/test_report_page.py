@@ -128,6 +128,7 @@ def test_text_stays_text_in_markdown():
 def test_it_reads_on_a_phone(tab, written, scheme):
     tab.open(written("long" * 100), 375, scheme)
     assert not tab.value(TOO_WIDE)
+    assert tab.value("[...document.links].every(link => link.getBoundingClientRect().right < 375)")
     assert tab.value(CONTRAST) >= 4.5
     red = tab.value("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])")
     assert (red < 128) == (scheme == "dark")

@@ -20,8 +20,8 @@ from gpubox.verify.output import MEANINGS
 WIDTH, HEIGHT = 300, 100
 # What engines put before an instruction in an image's history, and gpubox's own paths.
 NOISE = re.compile(
-    r"^(RUN )?(\|\d+ .*?)?/bin/sh -c (#\(nop\) )?|--mount=\S+|/opt/gpubox/(build|env/bin)/(online )?|# buildkit$"
-    r"|(?<=dir:|ile:|lti:)[0-9a-f]{64}"
+    r"^(RUN )?(\|\d+ .*?)?/bin/sh -c (#\(nop\) )?|--mount=\S+|/opt/gpubox/(build|env/bin)/(online |(?=\w))|# buildkit$"
+    r"|\b(dir|file|multi):[0-9a-f]{64} in"
 )
 
 
