@@ -5,6 +5,8 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
+
 from gpubox import files, paths
 from gpubox.verify import report
 from registries import write_login
@@ -14,7 +16,9 @@ from services import wait_until
 LARGE_MB = 40
 
 
-def test_it_publishes_with_evidence_and_then_only_what_changed(team, engine, tmp_path):
+@pytest.mark.parametrize("name", ["podman", pytest.param("docker", marks=pytest.mark.long)])
+def test_it_publishes_with_evidence_and_then_only_what_changed(team, name, request, tmp_path):
+    engine = request.getfixturevalue(name)
     assert team.plan() == {"one": "build", "two": "build"}
     one = team.build(engine, "one")
     team.build(engine, "two")

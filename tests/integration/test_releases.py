@@ -11,7 +11,9 @@ from support import run
 CARD = ["--target", "card-sm50"]
 
 
-@pytest.mark.parametrize("names", [("podman", "docker"), ("docker", "podman")], ids="-to-".join)
+@pytest.mark.parametrize(
+    "names", [("podman", "docker"), pytest.param(("docker", "podman"), marks=pytest.mark.long)], ids="-to-".join
+)
 def test_a_candidate_goes_from_one_engine_to_the_other_and_is_promoted_by_digest(team, names, request, monkeypatch):
     builder, prover = map(request.getfixturevalue, names)
     team.write_matrix(require="gpu")
