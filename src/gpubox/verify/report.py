@@ -115,10 +115,9 @@ def store(report: Report) -> Path | None:
     if report.rehearsal:
         return None
     main, beside = _paths(report.target, report.image_id)
-    with files.exclusive(f"the reports of {report.target}"):
-        earlier = _read(main)
-        path = beside if earlier and outlasts(earlier, report) else main
-        # It speaks of one user's home as much as of the image.
-        path = main.with_suffix(f".{report.via}.json") if report.via else path
-        files.write_text(path, report.model_dump_json(indent=2) + "\n")
+    earlier = _read(main)
+    path = beside if earlier and outlasts(earlier, report) else main
+    # It speaks of one user's home as much as of the image.
+    path = main.with_suffix(f".{report.via}.json") if report.via else path
+    files.write_text(path, report.model_dump_json(indent=2) + "\n")
     return path
