@@ -24,6 +24,8 @@ def test_gpu_access(settings, saw):
 def test_gpu_debug_pytorch(gpu, saw):
     report, detail = workloads.pytorch(gpu, "gpu")
     assert all(device["gpu"] for device in report["devices"]), "debug-pytorch ran on the CPU"
+    reduced = any(check.get("operation") == "all-reduce" for check in report["checks"])
+    assert reduced or len(report["devices"]) == 1, "debug-pytorch ran no all-reduce across the GPUs"
     saw(detail, gpus=[device["name"] for device in report["devices"]])
 
 

@@ -15,6 +15,7 @@ def pytorch(box, device):
     assert passed, "debug-pytorch compared nothing"
     reasons = {check["detail"] for check in report["checks"] if check["status"] == "skipped"}
     detail = f"{len(passed)} of {len(report['checks'])} calculations agree with the fp64 reference"
+    detail += "".join(f"; all-reduce: {check['detail']}" for check in passed if check.get("operation") == "all-reduce")
     return report, "; skipped: ".join([detail, *sorted(reasons)])
 
 

@@ -10,7 +10,7 @@ faulty = on_gpu and "FAULTY_GPU" in os.environ
 result = {
     "ok": True,
     "checks": [{"status": "passed"}],
-    "devices": [{"name": "a stand-in", "gpu": on_gpu and not faulty}],
+    "devices": [{"name": "a stand-in", "gpu": on_gpu and not faulty}] * (2 if "TWO_GPUS" in os.environ else 1),
     "gpus": ["a stand-in"] * on_gpu,
     "layers_offloaded": 30 if faulty and "chat" in sys.argv[0] else 31 * on_gpu,
     "layers_total": 31,

@@ -61,6 +61,12 @@ def test_each_disagreement_fails(judge):
     }
 
 
+@pytest.mark.long
+def test_several_gpus_need_an_all_reduce(judge):
+    failed = {check.id: check.detail for check in judge("--env=TWO_GPUS=1") if check.status == "failed"}
+    assert failed == {"gpu-debug-pytorch": "debug-pytorch ran no all-reduce across the GPUs"}
+
+
 def test_a_card_that_the_engine_cannot_pass_in_is_a_failure(podman, derive, tmp_path):
     if list(Path("/dev").glob("nvidia[0-9]*")):
         pytest.skip("this host has a real NVIDIA card")

@@ -83,3 +83,11 @@ def test_layers_count_as_offloaded_only_with_weights_on_a_gpu():
     claim = "load_tensors: offloaded 31/31 layers to GPU\nload_tensors:   CPU_Mapped model buffer size = 28.69 MiB\n"
     assert ggml.offloaded_layers(claim) == 0
     assert ggml.offloaded_layers(claim + "load_tensors:        CUDA0 model buffer size =   136.40 MiB\n") == 31
+
+
+def test_llama_takes_no_more_threads_than_the_job_has_cpus(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 96)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {4, 5, 6})
+    assert ggml.threads() == {"n_threads": 3, "n_threads_batch": 3}
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(96)))
+    assert ggml.threads() == {"n_threads": 48, "n_threads_batch": 96}
