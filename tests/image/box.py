@@ -1,4 +1,4 @@
-"""The place where checks run: a container through testinfra, a Toolbx or distrobox box, or the current Python."""
+"""The place where checks run: a container through testinfra, a SIF file, a Toolbx or distrobox box, or this Python."""
 
 import json
 import shlex
@@ -33,7 +33,8 @@ class Box:
         self.settings = settings
         self.scratch = scratch
         container = settings.container
-        self.host = container and testinfra.get_host(f"{container.engine}://{container.name}")
+        self.is_sif = bool(container and container.enter)
+        self.host = container and not self.is_sif and testinfra.get_host(f"{container.engine}://{container.name}")
         self.python = "python" if container else sys.executable
         self._probed = {}
 
@@ -41,17 +42,22 @@ class Box:
         limited = ["timeout", "--kill-after=5", str(seconds), *command]
         if self.settings.via:
             result = self._run_in_box(limited, seconds)
+        elif self.is_sif:
+            result = self._run_here([*self.settings.container.enter, *limited], seconds + QUICK_SECONDS)
         elif self.host:
             done = self.host.run(shlex.join(limited))
             result = Result(done.rc, done.stdout, done.stderr)
         else:
-            try:
-                done = subprocess.run(command, capture_output=True, text=True, timeout=seconds, cwd=self.scratch)
-                result = Result(done.returncode, done.stdout, done.stderr)
-            except subprocess.TimeoutExpired:
-                result = Result(TIMED_OUT, "", "")
+            result = self._run_here(command, seconds)
         assert result.code != TIMED_OUT, f"{shlex.join(command)[:80]} did not end in {seconds} s"
         return result
+
+    def _run_here(self, command, seconds):
+        try:
+            done = subprocess.run(command, capture_output=True, errors="replace", timeout=seconds, cwd=self.scratch)
+        except subprocess.TimeoutExpired:
+            return Result(TIMED_OUT, "", "")
+        return Result(done.returncode, done.stdout, done.stderr)
 
     def _run_in_box(self, command, seconds):
         """Through files: Toolbx turns exit code 127 into 0, distrobox splits words anew, and a profile may print."""
@@ -76,14 +82,15 @@ class Box:
         assert result.code == 0, result.last_words
         return result.out.strip()
 
-    def script(self, name, *arguments):
+    def script(self, name, *arguments, python=None):
         """What a file of scripts/ printed."""
-        return json.loads(self.output(self.python, f"{self.settings.scripts}/{name}", *arguments).splitlines()[-1])
+        printed = self.output(python or self.python, f"{self.settings.scripts}/{name}", *arguments)
+        return json.loads(printed.splitlines()[-1])
 
     def try_probe(self, name, *arguments):
         """Each run once, since a GPU check compares with the CPU's."""
         if (name, arguments) not in self._probed:
-            command = [name] if self.host else [self.python, "-B", str(paths.PROBES / name)]
+            command = [name] if self.settings.container else [self.python, "-B", str(paths.PROBES / name)]
             self._probed[name, arguments] = self.run(*command, "--json", *arguments, seconds=WORKLOAD_SECONDS)
         result = self._probed[name, arguments]
         try:

@@ -20,6 +20,13 @@ def check_commands(box, names):
     assert not missing, f"these commands are missing: {' '.join(sorted(missing))}"
 
 
+@pytest.fixture
+def in_engine(as_built):
+    if as_built.is_sif:
+        pytest.skip("does not apply, as Toolbx and distrobox run no SIF file")
+
+
+@pytest.mark.usefixtures("in_engine")
 def test_toolbx_contract(as_built, settings, saw):
     image = settings.container
     assert not image.entrypoint, f"the entrypoint {image.entrypoint} would wrap Toolbx's own start"
@@ -37,6 +44,7 @@ def test_toolbx_contract(as_built, settings, saw):
     saw("label, commands, sudo group, empty /home, no entrypoint")
 
 
+@pytest.mark.usefixtures("in_engine")
 def test_distrobox_contract(as_built, saw):
     check_commands(as_built, DISTROBOX_COMMANDS)
     assert as_built.host.file("/.containersetupdone").exists, (
@@ -72,7 +80,13 @@ def test_own_python(box, as_built, saw):
 
 
 def test_pip(box, target, saw):
-    tried = box.script("try_pip.py", *(["torch", "torchvision"] if target.parts.torch else []), "llama-cpp-python")
+    python, where = box.python, ""
+    if box.is_sif:
+        # The file is read-only.
+        box.output(python, "-m", "venv", "--system-site-packages", "--without-pip", "/tmp/venv")
+        python, where = "/tmp/venv/bin/python", " in a venv"
+    stack = [*(["torch", "torchvision"] if target.parts.torch else []), "llama-cpp-python"]
+    tried = box.script("try_pip.py", *stack, python=python)
     assert not tried["error"], f"a user cannot pip install: {tried['error'][-300:]}"
     assert not tried["replaced"], f"pip would replace {', '.join(tried['replaced'])}"
-    saw("a user can add packages, and not replace the stack's")
+    saw(f"a user can add packages{where}, and not replace the stack's")

@@ -132,6 +132,13 @@ class GpuBackend(Backend):
     distrobox_settings: tuple[str, ...] = ()
     # What to try when the engine refuses the run flags.
     passing_remedy: str
+    # Apptainer's flag for the vendor's cards, and a shell's test that a node has some. None where any vendor will do.
+    apptainer_flag: str | None = None
+    node_check: str | None = None
+    # The words that go before a command in a container that has that flag.
+    apptainer_prefix: tuple[str, ...] = ()
+    # Lines of Bash that print `id, percent busy, MiB in use` once for each card that the device mask leaves.
+    sampler: str | None = None
 
     def parse_arch(self, text: str) -> str | None:
         """The canonical name, or None if `text` does not look like one of this vendor's."""
@@ -184,6 +191,10 @@ class GpuBackend(Backend):
     @abstractmethod
     def cards(self) -> Sequence[Card]:
         """The vendor's cards, as its driver names them. Raises MissingError if it does not answer."""
+
+    def apptainer_flags(self) -> list[str]:
+        """For the cards of this host."""
+        return [self.apptainer_flag] if self.apptainer_flag else []
 
     @abstractmethod
     def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:

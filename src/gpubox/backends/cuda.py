@@ -11,6 +11,10 @@ from gpubox.host import Card, GroupPassing, commands
 from gpubox.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
 
 FIRST_WITH_BF16 = 80
+# nvidia-smi ignores the mask by itself.
+SAMPLER = """\
+nvidia-smi --query-gpu=index,utilization.gpu,memory.used --format=csv,noheader,nounits \\
+    ${CUDA_VISIBLE_DEVICES:+"--id=$CUDA_VISIBLE_DEVICES"}"""
 
 
 def _number(arch: str) -> int:
@@ -67,6 +71,9 @@ class Cuda(GpuBackend):
     login_check = "nvidia"
     distrobox_settings = ("nvidia=true",)
     passing_remedy = "Install the NVIDIA Container Toolkit; for Podman, also run `nvidia-ctk cdi generate`."
+    apptainer_flag = "--nv"
+    node_check = "[ -e /dev/nvidiactl ] || nvidia-smi -L >/dev/null 2>&1"
+    sampler = SAMPLER
 
     def stacks(self) -> list[str]:
         return [f"cuda{version}" for version in facts.cuda().toolkits]

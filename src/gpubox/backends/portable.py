@@ -50,6 +50,10 @@ class Portable(GpuBackend):
     def cards(self) -> list[Card]:
         return [*self._render_nodes(), *_nvidia_cards()]
 
+    def apptainer_flags(self) -> list[str]:
+        """A container has the host's /dev, which is all that Mesa needs."""
+        return Cuda().apptainer_flags() if _nvidia_cards() else []
+
     def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
         if not self._render_nodes():
             return Cuda().run_flags(engine, groups)

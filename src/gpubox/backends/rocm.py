@@ -36,6 +36,15 @@ DEBIAN_KERNEL_DATA = ("usr/lib/x86_64-linux-gnu/rocblas/*/library",)
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 # Vega and older, RDNA1 and RDNA2.
 WITHOUT_BF16 = re.compile(r"gfx([678]..|90[0-69c]|10..)")
+# From sysfs, as a node need not have ROCm's tools. The runtime numbers the GPUs whose files the job may read.
+SAMPLER = r"""local index=-1 minor card mask=${ROCR_VISIBLE_DEVICES-all} nodes=/sys/class/kfd/kfd/topology/nodes
+case $mask in *[!0-9,]*) mask=all ;; esac
+grep -shoP '^drm_render_minor \K[1-9]\d*' "$nodes"/{?,??,???}/properties | while read -r minor; do
+    index=$((index + 1)) card=/sys/class/drm/renderD$minor/device
+    case ,$mask, in ,all, | *,$index,*) ;; *) continue ;; esac
+    [ -r "$card/gpu_busy_percent" ] || continue
+    echo "$index, $(<"$card/gpu_busy_percent"), $(($(<"$card/mem_info_vram_used") >> 20))"
+done"""
 
 
 def _release(origin: str) -> facts.HipRelease:
@@ -127,6 +136,11 @@ class Rocm(GpuBackend):
     host_variables = r"(HSA_OVERRIDE_GFX_VERSION(_\d+)?|(HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)="
     login_check = "amd"
     passing_remedy = "Check that /dev/kfd and /dev/dri exist, and that you are in their groups (render and video)."
+    apptainer_flag = "--rocm"
+    node_check = "[ -e /dev/kfd ]"
+    # That flag also puts the host's ROCm libraries ahead of the image's own, which they need not match.
+    apptainer_prefix = ("env", "--unset=LD_LIBRARY_PATH")
+    sampler = SAMPLER
 
     def __init__(self, root: Path = Path("/")) -> None:
         self._root = root

@@ -15,7 +15,7 @@ from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
 
 @task(
     target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
-    image="Verify this image, held to --target or else to the target in its label.",
+    image="Verify this image or SIF file, held to --target or else to the target in its label.",
     local="Run the workloads in the current Python, with no container.",
     via="Run the suites in a box of toolbox or distrobox, in a login shell with your home folder.",
     require="Fail below this level: inspected, cpu or gpu.",
@@ -23,6 +23,7 @@ from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
     contents_only="Run no workload, which gives level `inspected`.",
     cifar10="A copy of CIFAR-10. By default GPUBOX_CIFAR10, or else a download.",
     model="A GGUF chat model. By default SmolLM2-135M-Instruct.",
+    report="Also write the report of the one image to this file, for `promote`.",
     junit="Also write JUnit XML to this file.",
     engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
 )
@@ -41,10 +42,13 @@ def verify(
     matrix: str = "",
     json: bool = False,
     via: str = "",
+    report: str = "",
 ) -> None:
     """Prove that images work, and store the reports."""
-    from gpubox import engines, images, troubles
-    from gpubox.verify import boxes, output, report, verifier
+    from gpubox import engines, files, images, troubles
+    from gpubox.cluster import apptainer, sif
+    from gpubox.verify import boxes, output, verifier
+    from gpubox.verify.report import store
 
     required: Level = choice("--require", require, get_args(RequiredLevel))
     where: verifier.Device = choice("--device", device, get_args(verifier.Device))
@@ -53,17 +57,26 @@ def verify(
     chosen = select(loaded, target or [])
     if local and (image or via or contents_only or len(chosen) > 1):
         raise InputError("--local goes with at most one --target, and with none of --image, --via and --contents-only.")
+    file = sif.read(sif.locate(image)) if image.endswith(".sif") else None
+    if file and via:
+        raise InputError("--via does not go with a SIF file, which Toolbx and distrobox cannot run.")
 
     with engines.connect(engine) as available:
+        subjects: list[images.Found | None] = [None]
+        other = str(file.path) if file else "this Python"
         if local:
             verifier.check_local_python(chosen[0] if chosen else None)
-            subjects: list[images.Found | None] = [None]
+        elif file:
+            chosen = [file.held_to(loaded, chosen)]
+            apptainer.program()
         elif image:
             subjects = [images.by_reference(available, loaded, image, chosen)]
         else:
             subjects = [*images.selected(available, loaded, chosen)]
+        if report and len(subjects) > 1:
+            raise InputError(f"--report takes one image, and {len(subjects)} are selected.")
         if is_dry(c):
-            report_dry("verify", [found.reference if found else "this Python" for found in subjects], json)
+            report_dry("verify", [found.reference if found else other for found in subjects], json)
             return
 
         batch, reports, documents = Batch(), [], []
@@ -72,12 +85,17 @@ def verify(
             if tool and found:
                 boxes.check_tool(tool, found)
             inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10)
-            console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else 'this Python'}", "bold")
+            console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else other}", "bold")
             if found:
                 result = verifier.verify_image(found, inputs, where, tool)
+            elif file:
+                result = verifier.verify_sif(file, chosen[0], inputs, where)
             else:
                 result = verifier.verify_local(held_to, inputs, where)
-            path = report.store(result)
+            # With no image_id, it would pass for the report of --local.
+            path = None if file and not file.origin else store(result)
+            if report and not result.rehearsal:
+                files.write_text(path := Path(report).expanduser().absolute(), result.model_dump_json(indent=2) + "\n")
             reports.append(result)
             documents.append(output.as_json(result, path, required))
             if not json:

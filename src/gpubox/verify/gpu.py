@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpubox import host
-from gpubox.backends import GpuBackend
+from gpubox.backends import GPU_BACKENDS, GpuBackend
 from gpubox.errors import MissingError
 from gpubox.host import Card
+
+# The variables by which a scheduler gives a job its GPUs.
+MASKS = [name for backend in GPU_BACKENDS.values() for name in (*backend.user_masks, *dict(backend.mask_order))]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,8 @@ def show(report: Report, path: Path | None) -> None:
         console.result(f"Skipped {', '.join(ids)}: {reason}", STYLES["skipped"])
     for notice in filter(None, [report.override, *report.notices]):
         console.result(notice, STYLES["skipped"])
-    console.result(f"Report: {path}" if path else "This image is a rehearsal with stand-ins, so no report is stored.")
+    unbound = "is a rehearsal with stand-ins" if report.rehearsal else "was not written by `export`"
+    console.result(f"Report: {path}" if path else f"This image {unbound}, so no report is stored.")
 
 
 def as_json(report: Report, path: Path | None, required: Level) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from rich.text import Text
 from gpubox import console, paths, processes
 from gpubox.engines import Engine, Image
 from gpubox.errors import FailedError
-from gpubox.inspection.scan import scan_image
+from gpubox.inspection.scan import scan_image, scan_path
 from gpubox.target import Target
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import Check
@@ -30,6 +31,8 @@ class Container(BaseModel):
     entrypoint: list[str]
     # The pickled Contents. They are read from the image, as a container may have the host's driver too.
     contents: Path
+    # For a SIF file, which has no container that lasts: the words that go before each command.
+    enter: list[str] = []
 
 
 class Via(BaseModel):
@@ -60,6 +63,12 @@ class Settings(BaseModel):
 def save_contents(engine: Engine, image: Image, scratch: Path) -> Path:
     with console.live(Spinner("dots", "reading the image's files")):
         (scratch / "contents").write_bytes(pickle.dumps(scan_image(engine, image)))
+    return scratch / "contents"
+
+
+def save_unpacked_contents(root: Path, env: dict[str, str], scratch: Path) -> Path:
+    with console.live(Spinner("dots", "reading the image's files")):
+        (scratch / "contents").write_bytes(pickle.dumps(replace(scan_path(root), top="", env=env)))
     return scratch / "contents"
 
 

@@ -1,6 +1,7 @@
 """Verifying one image, or the current Python."""
 
 import importlib.util
+import os
 import shutil
 import stat
 import sys
@@ -15,6 +16,8 @@ from gpubox import files, labels, llama, paths
 from gpubox.assets.cifar import cifar10
 from gpubox.assets.model import model, model_for_older_releases
 from gpubox.backends import GPU_BACKENDS
+from gpubox.cluster import apptainer
+from gpubox.cluster.sif import Sif
 from gpubox.errors import FailedError, MissingError
 from gpubox.images import Found
 from gpubox.render import unofficial
@@ -23,7 +26,7 @@ from gpubox.verify import boxes, gpu
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.recipes import recipe_inputs
 from gpubox.verify.report import Check, Report, level_of, suites_version
-from gpubox.verify.suites import Container, Settings, Via, run_suites, save_contents
+from gpubox.verify.suites import Container, Settings, Via, run_suites, save_contents, save_unpacked_contents
 
 Device = Literal["auto", "cpu", "gpu"]
 
@@ -70,15 +73,19 @@ def _has_torch(target: Target | None) -> bool:
     return not target or bool(target.parts.torch)
 
 
+def _sources(inputs: Inputs) -> dict[str, Path]:
+    named = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
+    return {name: source for name, source in named.items() if source}
+
+
 def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool | None = None) -> Report:
     engine, image, target = found.engine, found.image, found.target
     backend = GPU_BACKENDS.get(target.backend)
     plan = _gpu_plan(target, device) if backend and inputs.model else None
     mask = {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
     with files.scratch() as scratch, ExitStack() as stack:
-        named = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
         of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
-        sources = {name: source for name, source in named.items() if source} | of_recipes
+        sources = _sources(inputs) | of_recipes
         flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
         if tool:
             inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in sources.items()}
@@ -126,6 +133,68 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
         )
         checks = run_suites(settings, scratch)
     return _report(target, plan, checks, found, tool)
+
+
+def verify_sif(sif: Sif, target: Target, inputs: Inputs, device: Device) -> Report:
+    """Through Apptainer, as this user. The report is that of the image which the file was exported from."""
+    backend = GPU_BACKENDS.get(target.backend)
+    plan = _gpu_plan(target, device) if backend and inputs.model else None
+    with files.scratch(apptainer.scratch_parent()) as scratch:
+        of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
+        (links := scratch / "links").mkdir()
+        (home := scratch / "home").mkdir()
+        for name, source in (_sources(inputs) | of_recipes).items():
+            # A path with no characters that mean something in --bind.
+            (links / name).symlink_to(source)
+        inside = {link.name: f"{MOUNTS}/{link.name}" for link in links.iterdir()}
+        flags = backend.apptainer_flags() if backend and plan and plan.runs else []
+        try:
+            root = apptainer.unpack(sif, scratch)
+            enter = apptainer.way_in([sif.path, root], home, {inside[name]: links / name for name in inside}, flags)
+            env = dict(apptainer.environment(enter).items() - set(target.run_env))
+        except FailedError as error:
+            checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
+        else:
+            variables = dict(target.run_env) | job_masks(target, plan)
+            settings = Settings(
+                container=Container(
+                    engine="apptainer",
+                    name=str(sif.path),
+                    labels=sif.labels,
+                    entrypoint=sif.entrypoint,
+                    contents=save_unpacked_contents(root, env, scratch),
+                    enter=[
+                        *enter,
+                        *(backend.apptainer_prefix if backend else ()),
+                        "env",
+                        *map("=".join, variables.items()),
+                    ],
+                ),
+                target=target,
+                gpu=plan,
+                workloads=inputs.model is not None,
+                scripts=inside["scripts"],
+                model=inside.get("model"),
+                cifar10=inside.get("cifar10"),
+                why_no_cifar10=inputs.why_no_cifar10,
+                inputs={name: inside[name] for name in of_recipes},
+            )
+            checks = run_suites(settings, scratch)
+    of_file = {
+        "image": str(sif.path),
+        "image_id": sif.origin.image_id if sif.origin else None,
+        "rehearsal": labels.REHEARSAL in sif.labels,
+    }
+    return _report(target, plan, checks, None).model_copy(update=of_file)
+
+
+def job_masks(target: Target, plan: GpuPlan | None) -> dict[str, str]:
+    """A scheduler's choice of cards goes before gpubox's."""
+    backend = GPU_BACKENDS.get(target.backend)
+    given = {name: os.environ[name] for name in gpu.MASKS if name in os.environ}
+    if backend and plan and plan.only and not given.keys() & set(backend.user_masks):
+        return given | {str(backend.device_mask): ",".join(plan.only)}
+    return given
 
 
 def check_local_python(target: Target | None) -> None:

@@ -1,0 +1,1 @@
+"""Images as SIF files, and jobs that run them under Slurm or LSF."""

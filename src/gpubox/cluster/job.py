@@ -1,0 +1,121 @@
+"""A job, whatever its scheduler, and reading the flags that describe one."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpubox.errors import InputError
+
+# What a scheduler's own parser, or the shell that LSF starts, would act on even between double quotes.
+NOT_IN_DIRECTIVES = re.compile(r'["$`\\]|[^ -~]')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    image: Path
+    folder: Path
+    # A line for the image's shell. Without one, an interactive job opens a shell and any other job verifies.
+    command: str = ""
+    interactive: bool = False
+    name: str = "gpubox"
+    gpus: int = 0
+    exclusive: bool = False
+    # Zero or empty leaves each to the scheduler.
+    cpus: int = 0
+    memory_mb: int = 0
+    minutes: int = 0
+    queue: str = ""
+    account: str = ""
+    after: tuple[str, ...] = ()
+    binds: tuple[str, ...] = ()
+    # Options of the scheduler, each as its words.
+    extra: tuple[tuple[str, ...], ...] = ()
+    # Lines for the node's shell.
+    setup: tuple[str, ...] = ()
+    check: bool = True
+    # None is the job's folder.
+    logs: Path | None = None
+
+    @property
+    def verifies(self) -> bool:
+        return not (self.command or self.interactive)
+
+    def file(self, job_id: str, suffix: str) -> Path:
+        """From the job's folder, whose own path then needs no place in a directive."""
+        return (self.logs or Path()) / f"{self.name}-{job_id}{suffix}"
+
+
+def absolute(name: str | Path) -> Path:
+    """As in a shell, ~name stays as it is if there is no such user."""
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
+
+
+def _match(flag: str, text: str, pattern: str, advice: str) -> re.Match[str]:
+    if found := re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE):
+        return found
+    raise InputError(f"{flag} cannot be {text[:80]!r}.", advice)
+
+
+def count(flag: str, text: str) -> int:
+    return int(_match(flag, text or "0", r"\d{1,5}", "Write a whole number.")[0])
+
+
+def job_id(flag: str, text: str) -> str:
+    return _match(flag, text, r"[1-9]\d{0,11}", "Write the number that `submit` printed.")[0]
+
+
+def word(flag: str, text: str) -> str:
+    """Slurm takes a list of queues with commas."""
+    advice = "Use letters, digits and . , @ + _ - only."
+    return text and _match(flag, text, r"\w[\w.,@+-]{0,99}", advice)[0]
+
+
+def megabytes(text: str) -> int:
+    if not text:
+        return 0
+    found = _match("--memory", text, r"([1-9]\d{0,7}) ?([MGT])(i?B)?", "Write it with a unit, as in 500M or 64G.")
+    return int(found[1]) << 10 * "MGT".index(found[2].upper())
+
+
+def minutes(text: str) -> int:
+    """Not 1:30, which is 90 seconds to Slurm and 90 minutes to LSF."""
+    if not text:
+        return 0
+    pattern = (
+        r"(?=.*[1-9])(?:(?:(\d{1,3})d)?(?:(\d{1,4})h)?(?:(\d{1,6})m?)?|(?:(\d{1,3})-)?(\d{1,4}):([0-5]\d):([0-5]\d))"
+    )
+    found = _match("--time", text, pattern, "Write 90m, 4h, 2d12h, or 04:30:00.")
+    numbers = [int(part) for part in found.groups("0")]
+    days, hours, rest = numbers[3:6] if found[7] else numbers[:3]
+    return (days * 24 + hours) * 60 + rest + bool(numbers[6])
+
+
+def bind(text: str) -> str:
+    advice = "Write SOURCE, SOURCE:/INSIDE or SOURCE:/INSIDE:ro. Apptainer takes no comma or further colon in a path."
+    source, rest = _match("--bind", text, r"([^:,]+)((?::/[^:,]*(?-i::r[ow])?)?)", advice).groups()
+    path = str(absolute(source))
+    return _match("--bind", path, r"[^:,]+", advice)[0] + rest
+
+
+def log_folder(text: str) -> Path | None:
+    if not text:
+        return None
+    path = absolute(text)
+    advice = "Its whole path may have letters, digits and . , @ + _ - only."
+    _match("--logs", str(path), r"[\w/.,@+-]+", advice)
+    return path
+
+
+def option(text: str) -> tuple[str, ...]:
+    """Split as a shell would."""
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError:
+        words = ()
+    if not words or not re.match(r"--?[a-zA-Z]", words[0]):
+        raise InputError(f"--scheduler-arg cannot be {text[:80]!r}.", "Write one option with its value, if it has one.")
+    if found := NOT_IN_DIRECTIVES.search("".join(words)) or re.search(r"[^ -~]", text):
+        raise InputError(f"--scheduler-arg cannot have {found[0]!r} in it, as a directive would not keep it as text.")
+    return words
