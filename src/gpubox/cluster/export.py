@@ -1,0 +1,63 @@
+"""A verified image as a SIF file, with its report beside it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.spinner import Spinner
+
+from gpubox import console, files
+from gpubox.cluster import apptainer, sif
+from gpubox.errors import FailedError
+from gpubox.images import Found
+from gpubox.levels import Level
+from gpubox.verify.report import Report, stored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    target: str
+    path: str
+    report: str | None = None
+    image_id: str | None = None
+    level: Level | None = None
+    size_bytes: int | None = None
+    error: str | None = None
+
+
+def destination(found: Found, out: str) -> Path:
+    return sif.locate(out if out.endswith(".sif") else Path(out, f"{found.target.tag}.sif"))
+
+
+def evidence(found: Found) -> Report:
+    """At any level: the cluster may be where the image first meets a GPU."""
+    remedy = f"Run `verify --target {found.target.tag}` until it passes."
+    report = stored(found.target.name, found.engine.image_id(found.image))
+    if report is None:
+        raise FailedError(f"{found.reference} is not exported: it has no report from today's suites.", remedy)
+    if shortfall := report.shortfall("inspected"):
+        raise FailedError(f"{found.reference} is not exported, as its report does not pass: {shortfall}", remedy)
+    return report
+
+
+def export(found: Found, path: Path, fast: bool) -> Exported:
+    report, beside = evidence(found), path.with_suffix(".report.json")
+    origin = sif.Origin(target=found.target.tag, image_id=found.engine.image_id(found.image))
+    console.note(f"{found.target.tag}: writing {path}", "bold")
+    with (
+        console.live(Spinner("dots", "packing the image's files")),
+        files.replacing(path) as draft,
+        # Not /tmp, which may be memory.
+        files.scratch(apptainer.scratch_parent(path.parent)) as scratch,
+    ):
+        # By id, in case the tag moves meanwhile.
+        found.engine.save(found.image.id.removeprefix("sha256:"), scratch / "image.tar")
+        apptainer.convert(scratch / "image.tar", origin, draft, fast)
+        files.write_text(beside, report.model_dump_json(indent=2) + "\n")
+    return Exported(
+        target=found.target.name,
+        path=str(path),
+        report=str(beside),
+        image_id=origin.image_id,
+        level=report.level,
+        size_bytes=path.stat().st_size,
+    )

@@ -1,0 +1,161 @@
+"""From a job to its script, and from there to the scheduler."""
+
+import os
+import shutil
+import sys
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+
+from gpubox import console, files
+from gpubox.backends import GPU_BACKENDS
+from gpubox.cluster import apptainer, records, script, sif
+from gpubox.cluster.job import Job, absolute
+from gpubox.cluster.scheduler import LOG, REPORT, Scheduler, Status
+from gpubox.errors import FailedError, GpuboxError, InputError, MissingError
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
+
+BACKEND_LABEL = "io.gpubox.backend"
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyFlags:
+    """What a job that verifies passes on. Each may be empty."""
+
+    target: str
+    model: str
+    cifar10: str
+    matrix: str
+
+
+def _gpubox() -> str:
+    """This very installation, which the nodes see through the shared file system."""
+    folders = [str(Path(program).absolute().parent) for program in (sys.executable, sys.argv[0])]
+    return shutil.which("gpubox", path=os.pathsep.join([*folders, *os.get_exec_path()])) or "gpubox"
+
+
+def _verify_command(job: Job, flags: VerifyFlags) -> list[str]:
+    # Without a GPU of its own, the job must leave the node's alone.
+    command = [_gpubox(), "verify", *(["--require", "gpu"] if job.gpus else ["--require", "cpu", "--device", "cpu"])]
+    named = {"model": flags.model, "cifar10": flags.cifar10 or os.environ.get("GPUBOX_CIFAR10"), "matrix": flags.matrix}
+    for name, path in named.items():
+        command += [f"--{name}", str(absolute(path))] if path else []
+    return command + ["--target", flags.target] * bool(flags.target)
+
+
+def write_script(job: Job, scheduler: Scheduler, flags: VerifyFlags) -> str:
+    """It needs no readable image."""
+    try:
+        backend = sif.read(job.image).labels.get(BACKEND_LABEL)
+    except (GpuboxError, OSError):
+        backend = None
+    if flags.target:
+        backend = select(load(flags.matrix), [flags.target])[0].backend
+    if job.gpus and backend and backend not in GPU_BACKENDS:
+        raise InputError(f"{job.image} has no GPU code, and would leave its GPUs idle.", "Leave out --gpus.")
+    return script.render(job, scheduler, backend, _verify_command(job, flags))
+
+
+def prepare(job: Job, scheduler: Scheduler, flags: VerifyFlags) -> None:
+    """Catch what would fail on the node after hours in the queue, and fetch what the node cannot."""
+    scheduler.need(scheduler.submitter)
+    if not job.setup:
+        try:
+            apptainer.program()
+        except MissingError as error:
+            remedy = "Try `module load apptainer`. If only the nodes have it, pass --setup 'module load apptainer'."
+            raise MissingError(error.message, remedy) from None
+    image = sif.read(job.image)
+    for source in (Path(bind.split(":")[0]) for bind in job.binds):
+        if not source.exists():
+            console.note(f"There is no {source} here. The job fails unless its node has it.", "yellow")
+    (logs := job.logs or job.folder).mkdir(parents=True, exist_ok=True)
+    if not os.access(logs, os.W_OK):
+        raise InputError(f"The job's log cannot be written in {logs}.", "Name another folder with --logs.")
+    if job.verifies:
+        _fetch(image, flags)
+
+
+def _fetch(image: sif.Sif, flags: VerifyFlags) -> None:
+    from gpubox.verify.recipes import recipe_inputs
+    from gpubox.verify.verifier import gather_inputs
+
+    matrix = load(flags.matrix)
+    target = image.held_to(matrix, select(matrix, [flags.target] * bool(flags.target)))
+    if reason := gather_inputs(target, flags.model, flags.cifar10).why_no_cifar10:
+        console.note(f"The job will train on generated patterns. {reason}", "yellow")
+    with files.scratch() as scratch:
+        recipe_inputs(target, True, scratch)
+
+
+def _require_success(scheduler: Scheduler, parent: str, status: Status) -> None:
+    if status.state == "unknown":
+        raise InputError(f"{scheduler.title} knows no job {parent}.", "Check --after.")
+    if status.result:
+        raise FailedError(f"Job {parent} did not succeed ({status.detail}), so this one is not started.")
+
+
+def without_forgotten_parents(job: Job, scheduler: Scheduler) -> Job:
+    """Slurm takes a parent that it has forgotten for a success, and LSF rejects the job. So these are judged here."""
+    settled = set()
+    for parent in job.after:
+        # If the scheduler is down, submitting says so.
+        with suppress(MissingError):
+            if scheduler.status(parent).state == "unknown":
+                status = records.forgotten_status(scheduler, parent)
+                if status.ended or not scheduler.checks_parents:
+                    _require_success(scheduler, parent, status)
+                    settled.add(parent)
+    return replace(job, after=tuple(parent for parent in job.after if parent not in settled))
+
+
+def _text(value: object) -> str:
+    """JSON has no place for a name's stray bytes."""
+    return os.fsencode(str(value)).decode(errors="replace")
+
+
+def submit(job: Job, scheduler: Scheduler, text: str) -> records.Record:
+    job_id = scheduler.submit(job, text)
+    record = records.Record.model_validate(
+        {
+            "scheduler": scheduler.name,
+            "id": job_id,
+            "name": job.name,
+            "submitted": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            "image": _text(job.image),
+            "command": _text(job.command) or None,
+            "log": _text(job.folder / job.file(job_id, LOG)),
+            "report": _text(job.folder / job.file(job_id, REPORT)) if job.verifies else None,
+        }
+    )
+    try:
+        records.store(record)
+    except OSError as error:
+        console.note(f"Job {job_id} is submitted, and `jobs` will not list it: {error}", "yellow")
+    return record
+
+
+def wait(record: records.Record, scheduler: Scheduler) -> records.Record:
+    try:
+        return record.model_copy(update={"status": records.await_end(lambda: records.refresh(record).status)})
+    except (KeyboardInterrupt, MissingError):
+        console.note(f"Job {record.id} goes on. To end it: {scheduler.canceller} {record.id}")
+        raise
+
+
+def attend(job: Job, scheduler: Scheduler, text: str) -> int:
+    """An interactive job's exit code. srun cannot be told to give up on a failed parent, so that wait is done here."""
+    for parent in job.after:
+        console.note(f"Waiting for job {parent}")
+        _require_success(scheduler, parent, records.await_end(partial(records.status_of, scheduler, parent)))
+    # Beside the logs, where the node can read it.
+    path = job.file(uuid.uuid4().hex[:12], ".sh")
+    try:
+        path.write_text(text, encoding="utf-8")
+        return scheduler.attend(scheduler.interactive_command(job, path, sys.stdin.isatty() and sys.stdout.isatty()))
+    finally:
+        path.unlink(missing_ok=True)
