@@ -2,38 +2,24 @@
 
 import json
 import os
-import pwd
-import shutil
-import sys
 import tarfile
-import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
-from uv import find_uv_bin
 
+from accounts import account, build_wheel, install
 from gpubox import engines, paths
 from gpubox.network import host_network
 from services import need
 from support import ROOT, details, gpubox, run
 
-UV = find_uv_bin()
 SECRET = "s3cret-" + uuid.uuid4().hex
 
 
 @pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(UV, "build", "--out-dir", folder, ROOT)
-    return next(folder.glob("*.whl"))
-
-
-def install(source, folder, python=sys.executable):
-    run(UV, "venv", "--python", python, folder)
-    constraints = ROOT / "scripts" / "constraints.txt"
-    run(UV, "pip", "install", "--link-mode=copy", "--python", folder, "--constraint", constraints, source)
-    return folder / "bin" / "gpubox"
+    return build_wheel(tmp_path_factory.mktemp("dist"))
 
 
 def build_and_verify(command, *verify_flags):
@@ -99,30 +85,14 @@ def test_toolbox_hands_dockers_image_to_podman(
 @pytest.fixture
 def user(cleanup):
     """A new account, as `as_user(*command)`, with the compiled wheels and the model in its cache."""
-    need("root, to make an account", works=os.geteuid() == 0)
-    name = f"gpubox-{uuid.uuid4().hex[:8]}"
-    home = Path(tempfile.mkdtemp(prefix="gpubox-test-", dir="/var/tmp"))
-    run("useradd", "--home-dir", home, name)
-    uid = pwd.getpwnam(name).pw_uid
-    cleanup.callback(shutil.rmtree, home, ignore_errors=True)
-    cleanup.callback(run, "userdel", "--force", name)
-    for folder in ("wheels", "models"):
-        shutil.copytree(paths.cache_dir() / folder, home / ".cache" / "gpubox" / folder)
+    as_user = cleanup.enter_context(account("wheels", "models"))
+    home = as_user.home
     (home / "run").mkdir(0o700)
     # Podman 4.3 would take vfs.
     (home / ".config/containers").mkdir(parents=True)
     (home / ".config/containers/storage.conf").write_text('[storage]\ndriver = "overlay"\n')
-    env = {"HOME": str(home), "XDG_RUNTIME_DIR": f"{home}/run", "PATH": "/usr/bin:/bin", "GPUBOX_ENGINE": ""}
-    env |= dict.fromkeys(["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"], "")
-
-    def as_user(*command, **options):
-        run("chown", "--recursive", "--from=0", f"{name}:", home)
-        return run(
-            "setpriv", f"--reuid={uid}", f"--regid={name}", "--init-groups", *command, env=env, cwd=home, **options
-        )
-
+    as_user.env |= {"XDG_RUNTIME_DIR": f"{home}/run", "GPUBOX_ENGINE": ""}
     (home / "run/bus").touch()
-    as_user.home = home
     as_user.session = ["env", "--unset=USER", "SHELL=/bin/bash", f"DBUS_SYSTEM_BUS_ADDRESS=unix:path={home}/run/bus"]
     # Ends the process that holds the account's user namespace.
     cleanup.callback(as_user, "podman", "system", "migrate", check=False)
