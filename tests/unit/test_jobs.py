@@ -95,6 +95,7 @@ def test_every_kind_of_script_passes_shellcheck():
                 parse.Job(
                     image=Path("/a b%.sif"),
                     folder=Path("/", AWKWARD),
+                    logs=Path("/logs"),
                     command=command,
                     interactive=interactive,
                     gpus=gpus,

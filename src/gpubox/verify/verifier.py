@@ -73,9 +73,29 @@ def _has_torch(target: Target | None) -> bool:
     return not target or bool(target.parts.torch)
 
 
-def _sources(inputs: Inputs) -> dict[str, Path]:
+def _sources(target: Target, inputs: Inputs, scratch: Path) -> dict[str, Path]:
+    """What the suites must see of the host, by name."""
     named = {"scripts": paths.SUITES / "scripts", "model": inputs.model, "cifar10": inputs.cifar10}
-    return {name: source for name, source in named.items() if source}
+    of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
+    return {name: source for name, source in named.items() if source} | of_recipes
+
+
+def _settings(
+    container: Container, target: Target, plan: GpuPlan | None, inputs: Inputs, inside: dict[str, str]
+) -> Settings:
+    """`inside` says where the container has each of the sources."""
+    rest = dict(inside)
+    return Settings(
+        container=container,
+        target=target,
+        gpu=plan,
+        workloads=inputs.model is not None,
+        scripts=rest.pop("scripts"),
+        model=rest.pop("model", None),
+        cifar10=rest.pop("cifar10", None),
+        why_no_cifar10=inputs.why_no_cifar10,
+        inputs=rest,
+    )
 
 
 def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool | None = None) -> Report:
@@ -84,8 +104,7 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
     plan = _gpu_plan(target, device) if backend and inputs.model else None
     mask = {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
     with files.scratch() as scratch, ExitStack() as stack:
-        of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
-        sources = _sources(inputs) | of_recipes
+        sources = _sources(target, inputs, scratch)
         flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
         if tool:
             inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in sources.items()}
@@ -113,24 +132,15 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
             checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
             return _report(target, plan, checks, found, tool)
 
-        settings = Settings(
-            container=Container(
-                engine=engine.name,
-                name=container,
-                labels=image.labels,
-                entrypoint=image.entrypoint,
-                contents=save_contents(engine, image, scratch),
-            ),
-            via=via,
-            target=target,
-            gpu=plan,
-            workloads=inputs.model is not None,
-            scripts=inside["scripts"],
-            model=inside.get("model"),
-            cifar10=inside.get("cifar10"),
-            why_no_cifar10=inputs.why_no_cifar10,
-            inputs={name: inside[name] for name in of_recipes},
+        place = Container(
+            engine=engine.name,
+            name=container,
+            labels=image.labels,
+            entrypoint=image.entrypoint,
+            contents=save_contents(engine, image, scratch),
         )
+        settings = _settings(place, target, plan, inputs, inside)
+        settings.via = via
         checks = run_suites(settings, scratch)
     return _report(target, plan, checks, found, tool)
 
@@ -140,10 +150,9 @@ def verify_sif(sif: Sif, target: Target, inputs: Inputs, device: Device) -> Repo
     backend = GPU_BACKENDS.get(target.backend)
     plan = _gpu_plan(target, device) if backend and inputs.model else None
     with files.scratch(apptainer.scratch_parent()) as scratch:
-        of_recipes = recipe_inputs(target, inputs.model is not None, scratch)
         (links := scratch / "links").mkdir()
         (home := scratch / "home").mkdir()
-        for name, source in (_sources(inputs) | of_recipes).items():
+        for name, source in _sources(target, inputs, scratch).items():
             # A path with no characters that mean something in --bind.
             (links / name).symlink_to(source)
         inside = {link.name: f"{MOUNTS}/{link.name}" for link in links.iterdir()}
@@ -155,31 +164,16 @@ def verify_sif(sif: Sif, target: Target, inputs: Inputs, device: Device) -> Repo
         except FailedError as error:
             checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
         else:
-            variables = dict(target.run_env) | job_masks(target, plan)
-            settings = Settings(
-                container=Container(
-                    engine="apptainer",
-                    name=str(sif.path),
-                    labels=sif.labels,
-                    entrypoint=sif.entrypoint,
-                    contents=save_unpacked_contents(root, env, scratch),
-                    enter=[
-                        *enter,
-                        *(backend.apptainer_prefix if backend else ()),
-                        "env",
-                        *map("=".join, variables.items()),
-                    ],
-                ),
-                target=target,
-                gpu=plan,
-                workloads=inputs.model is not None,
-                scripts=inside["scripts"],
-                model=inside.get("model"),
-                cifar10=inside.get("cifar10"),
-                why_no_cifar10=inputs.why_no_cifar10,
-                inputs={name: inside[name] for name in of_recipes},
+            variables = map("=".join, (dict(target.run_env) | job_masks(target, plan)).items())
+            place = Container(
+                engine="apptainer",
+                name=str(sif.path),
+                labels=sif.labels,
+                entrypoint=sif.entrypoint,
+                contents=save_unpacked_contents(root, env, scratch),
+                enter=[*enter, *(backend.apptainer_prefix if backend else ()), "env", *variables],
             )
-            checks = run_suites(settings, scratch)
+            checks = run_suites(_settings(place, target, plan, inputs, inside), scratch)
     of_file = {
         "image": str(sif.path),
         "image_id": sif.origin.image_id if sif.origin else None,
