@@ -3,7 +3,7 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, cluster, doctor, init, inspect, manage, matrix, pipeline, render, run, verify
+from gpubox.tasks import build, cluster, doctor, init, inspect, manage, matrix, pipeline, render, run, size, verify
 
 namespace = Collection(
     doctor.doctor,
@@ -15,6 +15,7 @@ namespace = Collection(
     verify.verify,
     verify.fetch,
     inspect.inspect,
+    size.size,
     run.run,
     manage.toolbox,
     manage.clean,

@@ -3,18 +3,18 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from gpubox import facts
 from gpubox.inspection import bundles, elf, fatbin, limits
-from gpubox.inspection.contents import Binary, Module
+from gpubox.inspection.contents import Binary, Form, Module
 from gpubox.inspection.elf import Elf
 from gpubox.inspection.window import DamagedError, Window, check_limit
 
 LIBRARY_NAME = re.compile(r"\.so(\.\d[\w.]*)?$")
 MAGICS = (elf.OUR_KIND, fatbin.MAGIC, bundles.MAGIC, bundles.COMPRESSED_MAGIC)
-READERS = {".nv_fatbin": fatbin.modules, ".hip_fatbin": bundles.modules}
+READERS = {".nv_fatbin": fatbin.with_forms, ".hip_fatbin": bundles.with_forms}
 
 # The libraries that may hold the CPU code which every host runs.
 GGML_CPU = re.compile(r"lib(ggml-cpu(-x64)?|ggml|llama)\.so")
@@ -42,6 +42,13 @@ def read(path: str, file: Window) -> Binary:
         return Binary(path=path, damage=str(error))
 
 
+def forms(file: Window) -> Iterator[list[Form]]:
+    """Those of each module in a library or a program. Raises DamagedError."""
+    if file.head(len(elf.OUR_KIND)) == elf.OUR_KIND:
+        for name, section in Elf(file).sections(*READERS):
+            yield from (found for _, found in READERS[name](section))
+
+
 def _counted(modules: Iterable[Module]) -> tuple[tuple[Module, int], ...]:
     counts: Counter[Module] = Counter()
     names = 0
@@ -57,7 +64,7 @@ def _counted(modules: Iterable[Module]) -> tuple[tuple[Module, int], ...]:
 def _read_elf(path: str, file: Elf) -> Binary:
     if file.header["e_machine"] == "EM_AMDGPU":
         return Binary(path=path, modules=((Module((_amd_target(file),)), 1),))
-    modules = _counted(module for name, section in file.sections(*READERS) for module in READERS[name](section))
+    modules = _counted(module for name, section in file.sections(*READERS) for module, _ in READERS[name](section))
     name = posixpath.basename(path)
     if not modules and not LIBRARY_NAME.search(name):
         return Binary(path=path)

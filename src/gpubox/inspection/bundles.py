@@ -9,7 +9,7 @@ from struct import Struct
 import zstandard
 
 from gpubox.inspection import limits
-from gpubox.inspection.contents import Module
+from gpubox.inspection.contents import Form, Module
 from gpubox.inspection.window import DamagedError, Window, check_limit
 
 MAGIC, COMPRESSED_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
@@ -29,23 +29,33 @@ TABLE_BYTES = 16 << 10
 # zstd makes at most 32 MB of this many bytes.
 STEP_BYTES = 1 << 10
 
+# By target, the offset and the size of its code.
+Places = dict[str, tuple[int, int]]
+
 
 def modules(section: Window) -> Iterator[Module]:
+    return (module for module, _ in with_forms(section))
+
+
+def with_forms(section: Window) -> Iterator[tuple[Module, list[Form]]]:
+    """A compressed bundle is one stream, so each of its forms gets its share of that."""
     inflater = _Inflater()
     while (section := section.past_padding()).size:
         if section.head(4) == COMPRESSED_MAGIC:
             targets, size = inflater.read_bundle(section)
         else:
             targets, size = _read_table(section, section.size)
-            for target, offset in targets.items():
+            for target, (offset, _) in targets.items():
                 if target.startswith("gfx") and section.read(offset, 4, "a code object") != b"\x7fELF":
                     raise DamagedError(f"its machine code for {target} is not valid")
-        yield Module(tuple(sorted(targets)))
+        share = min(1, size / max(map(sum, targets.values()), default=size))
+        forms = [Form(target, False, round(length * share)) for target, (_, length) in targets.items()]
+        yield Module(tuple(sorted(targets))), forms
         section = section.after(size)
 
 
-def _read_table(bundle: Window, available: int) -> tuple[dict[str, int], int]:
-    """Where the code of each target starts, and where the bundle ends."""
+def _read_table(bundle: Window, available: int) -> tuple[Places, int]:
+    """With where the bundle ends."""
     magic, count = bundle.unpack(HEADER, 0, "an offload bundle's header")
     if magic != MAGIC:
         raise DamagedError("an offload bundle has no valid header")
@@ -58,7 +68,7 @@ def _read_table(bundle: Window, available: int) -> tuple[dict[str, int], int]:
         if size:
             end = max(end, offset + size)
             if found := DEVICE_ID.fullmatch(name):
-                targets[found[1].decode()] = offset
+                targets[found[1].decode()] = offset, size
     if end > available:
         raise DamagedError("an offload bundle is cut short")
     return targets, max(end, position)
@@ -71,7 +81,7 @@ class _Inflater:
         self._zstd = zstandard.ZstdDecompressor(max_window_size=limits.ZSTD_WINDOW_BYTES)
         self._total = 0
 
-    def read_bundle(self, rest: Window) -> tuple[dict[str, int], int]:
+    def read_bundle(self, rest: Window) -> tuple[Places, int]:
         version, method = rest.unpack(COMPRESSION, 0, "a compressed bundle's header")
         if version not in SIZES or method not in (ZLIB, ZSTD):
             raise DamagedError(f"a compressed bundle has the unknown version {version} or method {method}")

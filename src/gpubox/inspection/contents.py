@@ -16,6 +16,15 @@ class Module:
     ptx_version: tuple[int, int] = (0, 0)
 
 
+@dataclass(frozen=True)
+class Form:
+    """One form of a module's kernels, and what it takes in the file."""
+
+    arch: str
+    is_ptx: bool
+    size_bytes: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Binary:
     """A library, a program, or a file of device code."""

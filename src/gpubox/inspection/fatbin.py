@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from struct import Struct
 
 from gpubox.inspection import limits
-from gpubox.inspection.contents import Module
+from gpubox.inspection.contents import Form, Module
 from gpubox.inspection.window import DamagedError, Window, check_limit
 
 MAGIC = b"\x50\xed\x55\xba"
@@ -18,13 +18,17 @@ THIS_ARCH_ONLY, THIS_FAMILY_ONLY = 0x100000, 0x200000
 
 
 def modules(section: Window) -> Iterator[Module]:
+    return (module for module, _ in with_forms(section))
+
+
+def with_forms(section: Window) -> Iterator[tuple[Module, list[Form]]]:
     entries = 0
     while (section := section.past_padding()).size:
         magic, _, header_size, size = section.unpack(HEADER, 0, "a fat binary's header")
         if magic != MAGIC or header_size < HEADER.size:
             raise DamagedError("a fat binary has no valid header")
         rest = section.part(header_size, size, "a fat binary")
-        code, ptx, version = set(), set(), (0, 0)
+        forms, version = [], (0, 0)
         while rest.size:
             check_limit(entries := entries + 1, limits.ENTRIES, "entries")
             kind, entry_size, payload_size, minor, major, number, flags, key = rest.unpack(ENTRY, 0, "an entry")
@@ -35,12 +39,14 @@ def modules(section: Window) -> Iterator[Module]:
             if kind == CUBIN:
                 _check_payload(payload, arch, flags, key)
                 # Machine code for a family runs where plain machine code does, so it needs no mark.
-                code.add(arch)
+                forms.append(Form(arch, False, entry_size + payload_size))
             elif kind == PTX:
-                ptx.add(arch + "f" * (flags & (THIS_ARCH_ONLY | THIS_FAMILY_ONLY) == THIS_FAMILY_ONLY))
+                arch += "f" * (flags & (THIS_ARCH_ONLY | THIS_FAMILY_ONLY) == THIS_FAMILY_ONLY)
+                forms.append(Form(arch, True, entry_size + payload_size))
                 version = max(version, (major, minor))
             rest = rest.after(entry_size + payload_size)
-        yield Module(tuple(sorted(code)), tuple(sorted(ptx)), version)
+        code, ptx = (tuple(sorted({one.arch for one in forms if one.is_ptx == kind})) for kind in (False, True))
+        yield Module(code, ptx, version), forms
         section = section.after(header_size + size)
 
 
