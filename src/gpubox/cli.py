@@ -3,7 +3,21 @@
 from invoke import Collection, Program
 
 from gpubox import __version__
-from gpubox.tasks import build, cluster, doctor, init, inspect, manage, matrix, pipeline, render, run, size, verify
+from gpubox.tasks import (
+    build,
+    cluster,
+    doctor,
+    init,
+    inspect,
+    lock,
+    manage,
+    matrix,
+    pipeline,
+    render,
+    run,
+    size,
+    verify,
+)
 
 namespace = Collection(
     doctor.doctor,
@@ -11,6 +25,7 @@ namespace = Collection(
     init.init,
     matrix.targets,
     render.render,
+    lock.lock,
     build.build,
     verify.verify,
     verify.fetch,

@@ -265,5 +265,6 @@ def test_init_overwrites_nothing(tmp_path):
     gpubox("init", cwd=tmp_path)
     assert [one["name"] for one in gpubox_json("targets", "--target", "release", cwd=tmp_path)] == ["cpu-example"]
     (tmp_path / "matrix.yaml").write_text("mine")
-    assert "Kept matrix.yaml" in gpubox("init", cwd=tmp_path).stdout
+    assert "Kept matrix.yaml" in gpubox("init", "--ci", "github", cwd=tmp_path).stdout
+    assert "gpubox ci --target" in (tmp_path / ".github/workflows/images.yml").read_text()
     assert (tmp_path / "matrix.yaml").read_text() == "mine"

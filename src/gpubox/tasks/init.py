@@ -5,13 +5,18 @@ from pathlib import Path
 from invoke import Context
 
 from gpubox import console, files, paths
-from gpubox.tasks.common import is_dry, task
+from gpubox.tasks.common import choice, is_dry, task
 
 
-@task()
-def init(c: Context) -> None:
+@task(ci="Also write the image pipeline for this CI service: github.")
+def init(c: Context, ci: str = "") -> None:
     """Write a small matrix and an example recipe into the current folder. Nothing is overwritten."""
     tree = files.read_tree(paths.PACKAGE / "data" / "init")
+    if ci:
+        from gpubox.pipeline.workflows import github_files
+
+        choice("--ci", ci, ["github"])
+        tree |= github_files()
     for name, content in tree.items():
         path = Path(name)
         if path.exists() or path.is_symlink():
@@ -21,3 +26,5 @@ def init(c: Context) -> None:
             files.write_text(path, content.decode())
         console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {name}")
     console.result(f"\nNext: {paths.COMMAND} build --target cpu-example && {paths.COMMAND} verify --target cpu-example")
+    if ci:
+        console.result("The workflow needs the repository variable GPUBOX_SOURCE; its first lines list the others.")
