@@ -4,6 +4,7 @@ from invoke import Collection, Program
 
 from gpubox import __version__
 from gpubox.tasks import (
+    bench,
     build,
     cluster,
     doctor,
@@ -31,6 +32,7 @@ namespace = Collection(
     verify.fetch,
     inspect.inspect,
     size.size,
+    bench.bench,
     run.run,
     manage.toolbox,
     manage.clean,

@@ -115,7 +115,7 @@ def verify(
 def fetch(c: Context) -> None:
     """Download the model and CIFAR-10 ahead of time."""
     from gpubox.assets.cifar import cifar10
-    from gpubox.assets.model import model, model_for_older_releases
+    from gpubox.assets.model import hub_model, model, model_for_older_releases
 
     if is_dry(c):
         report_dry("fetch", ["the model", "CIFAR-10"])
@@ -124,6 +124,7 @@ def fetch(c: Context) -> None:
     getters = {
         "Model": model,
         "Model for llama-cpp-python before 0.2.83": model_for_older_releases,
+        "Model for the checks of finetune and vllm": hub_model,
         "CIFAR-10": cifar10,
     }
     batch.each(getters, lambda name: console.result(f"{name}: {getters[name]()}"), lambda name, error: None)

@@ -98,35 +98,46 @@ def _settings(
     )
 
 
+def container_flags(target: Target, sources: dict[str, Path], scratch: Path) -> list[str]:
+    """Each source appears below MOUNTS, under its name."""
+    volumes = (f"--volume={_mountable(path, scratch / name)}:{MOUNTS}/{name}:ro" for name, path in sources.items())
+    return [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env), *volumes]
+
+
+def gpu_flags(found: Found, plan: GpuPlan | None) -> list[str]:
+    if not (plan and plan.runs):
+        return []
+    passing = GPU_BACKENDS[found.target.backend].run_flags(found.engine.name, found.engine.group_passing)
+    return [*passing, *(f"--env={name}={value}" for name, value in _mask(found.target, plan).items())]
+
+
+def _mask(target: Target, plan: GpuPlan | None) -> dict[str, str]:
+    return {str(GPU_BACKENDS[target.backend].device_mask): ",".join(plan.only)} if plan and plan.only else {}
+
+
 def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool | None = None) -> Report:
     engine, image, target = found.engine, found.image, found.target
     backend = GPU_BACKENDS.get(target.backend)
-    plan = _gpu_plan(target, device) if backend and inputs.model else None
-    mask = {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
+    plan = gpu_plan(target, device) if backend and inputs.model else None
     with files.scratch() as scratch, ExitStack() as stack:
         sources = _sources(target, inputs, scratch)
-        flags = [*ISOLATION, *(f"--env={name}={value}" for name, value in target.run_env)]
+        flags = container_flags(target, {} if tool else sources, scratch)
         if tool:
             inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in sources.items()}
         else:
             inside = {name: f"{MOUNTS}/{name}" for name in sources}
-            flags += [
-                f"--volume={_mountable(path, scratch / name)}:{inside[name]}:ro" for name, path in sources.items()
-            ]
 
         container = via = None
-        if backend and plan and plan.runs and not tool:
-            gpu_flags = [*flags, *backend.run_flags(engine.name, engine.group_passing)]
-            gpu_flags += [f"--env={name}={value}" for name, value in mask.items()]
+        if backend and not tool and (with_gpu := gpu_flags(found, plan)):
             try:
-                container = stack.enter_context(engine.container(image, gpu_flags, LIFETIME_SECONDS))
+                container = stack.enter_context(engine.container(image, [*flags, *with_gpu], LIFETIME_SECONDS))
             except FailedError as error:
                 plan = GpuPlan(fault=f"the GPU cannot be passed in. {error.message} {backend.passing_remedy}")
         try:
             # The box first: at its first use, Toolbx stops all running containers.
             if tool:
                 enter = stack.enter_context(boxes.box(tool, found, bool(plan and plan.runs)))
-                via = Via(tool=tool, enter=enter, env=mask)
+                via = Via(tool=tool, enter=enter, env=_mask(target, plan))
             container = container or stack.enter_context(engine.container(image, flags, LIFETIME_SECONDS))
         except FailedError as error:
             checks = [Check(id="start", status="failed", detail=error.message, kind="inspected")]
@@ -148,7 +159,7 @@ def verify_image(found: Found, inputs: Inputs, device: Device, tool: boxes.Tool 
 def verify_sif(sif: Sif, target: Target, inputs: Inputs, device: Device) -> Report:
     """Through Apptainer, as this user. The report is that of the image which the file was exported from."""
     backend = GPU_BACKENDS.get(target.backend)
-    plan = _gpu_plan(target, device) if backend and inputs.model else None
+    plan = gpu_plan(target, device) if backend and inputs.model else None
     with files.scratch(apptainer.scratch_parent()) as scratch:
         (links := scratch / "links").mkdir()
         (home := scratch / "home").mkdir()
@@ -186,9 +197,7 @@ def job_masks(target: Target, plan: GpuPlan | None) -> dict[str, str]:
     """A scheduler's choice of cards goes before gpubox's."""
     backend = GPU_BACKENDS.get(target.backend)
     given = {name: os.environ[name] for name in gpu.MASKS if name in os.environ}
-    if backend and plan and plan.only and not given.keys() & set(backend.user_masks):
-        return given | {str(backend.device_mask): ",".join(plan.only)}
-    return given
+    return given if backend and given.keys() & set(backend.user_masks) else given | _mask(target, plan)
 
 
 def check_local_python(target: Target | None) -> None:
@@ -204,7 +213,7 @@ def verify_local(target: Target | None, inputs: Inputs, device: Device) -> Repor
     settings = Settings(
         container=None,
         target=target,
-        gpu=_gpu_plan(target, device) if not target or target.backend in GPU_BACKENDS else None,
+        gpu=gpu_plan(target, device) if not target or target.backend in GPU_BACKENDS else None,
         workloads=True,
         scripts=str(paths.SUITES / "scripts"),
         model=str(inputs.model),
@@ -216,7 +225,7 @@ def verify_local(target: Target | None, inputs: Inputs, device: Device) -> Repor
         return _report(target, settings.gpu, run_suites(settings, scratch), None)
 
 
-def _gpu_plan(target: Target | None, device: Device) -> GpuPlan:
+def gpu_plan(target: Target | None, device: Device) -> GpuPlan:
     if device == "cpu":
         return GpuPlan(skip="--device cpu was given")
     if target:
