@@ -6,6 +6,7 @@ from gpubox import files, locks
 from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
+from gpubox.pipeline import bake
 from gpubox.recipes import lock as recipe_lock
 from gpubox.render import render
 from support import ROOT
@@ -27,6 +28,7 @@ def test_images_is_the_rendered_release_group():
         for target in select(MATRIX, ["release"])
         for name, content in render(target, MATRIX.locks).files.items()
     }
+    expected[bake.FILE] = bake.bake_file(select(MATRIX, ["release"]), MATRIX.locks)
     committed = files.read_tree(ROOT / "images")
     stale = sorted(name for name in expected | committed if expected.get(name) != committed.get(name))
     assert not stale, "run: invoke render"

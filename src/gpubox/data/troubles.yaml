@@ -587,7 +587,7 @@ image:
     signatures:
       'bitsandbytes was compiled without GPU support|CUDA Setup failed despite GPU': >-
         The installed version of bitsandbytes was compiled without GPU support
-    remedy: python -m bitsandbytes  # says which file it wants
+    remedy: python -m bitsandbytes  # says which file it wants; the recipe `finetune` brings the one for its stack
     sources: [bitsandbytes-foundation/bitsandbytes#112]
   new-model:
     title: The model is newer than llama.cpp
