@@ -107,3 +107,7 @@ def test_shellcheck_accepts_it(target):
         [shutil.which("shellcheck"), "-"], input=context(target)["config/find-gpu"], capture_output=True
     )
     assert not done.returncode, done.stdout.decode()
+
+
+def test_apptainers_libcuda_counts(login):
+    assert not login("cuda12.6-sm86", Nvidia(), files={".singularity.d/libs/libcuda.so.1": ""})[1]

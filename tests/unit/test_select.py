@@ -51,7 +51,7 @@ def test_all_is_every_architecture_of_the_stack():
         ("cuda12.8-sm103", "not among the x86-64 architectures", "cuda13.0-sm103"),
         ("cdua12.6-sm90", "no stack or group", "cuda12.6-sm90"),
         ("cuda12.6-sm9?9", "No target matches", "cuda12.6-sm9"),
-        ("cpu-finetune", "'finetune' has no meaning", "cpu"),
+        ("cpu-fintune", "'fintune' has no meaning", "finetune"),
     ],
 )
 def test_a_refusal_gives_the_reason_and_the_nearest(asked, reason, offered):
