@@ -6,6 +6,7 @@ import ctypes
 import io
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,12 @@ OLDER_MODEL, OLDER_BEFORE = "models/SmolLM2-135M-Instruct-Q8_0-refact.gguf", (0,
 GPU_BACKENDS = ("CUDA", "ROCm", "HIP", "Vulkan", "Metal", "MTL", "OpenCL", "SYCL")
 # Vulkan drivers that compute on the CPU. Once selected, they are GPUs to ggml.
 SOFTWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|basic render", re.IGNORECASE)
+# In enum ggml_type.
+F32 = 0
+
+
+class _InitParams(ctypes.Structure):
+    _fields_ = (("mem_size", ctypes.c_size_t), ("mem_buffer", ctypes.c_void_p), ("no_alloc", ctypes.c_bool))
 
 
 @dataclass(frozen=True)
@@ -138,6 +145,46 @@ def chosen(wanted: str, listed: list[Device]) -> list[Device]:
     return gpus if command.use_gpu(wanted, bool(gpus), f"llama-cpp-python {llama_cpp.__version__}") else []
 
 
+def multiplier(device: Device) -> Callable[[Any, Any], Any] | None:
+    """What computes a @ b.T of square fp32 arrays on that device. None where the release has no way to name one."""
+    import llama_cpp
+
+    library = llama_cpp.llama_cpp._lib
+    if not hasattr(library, "ggml_backend_init_by_name"):
+        return None
+
+    def made(name: str, *arguments: Any) -> ctypes.c_void_p:
+        function = library[f"ggml_{name}"]
+        function.restype = ctypes.c_void_p
+        if not (pointer := function(*arguments)):
+            raise RuntimeError(f"ggml_{name} failed")
+        return ctypes.c_void_p(pointer)
+
+    def multiply(a: Any, b: Any) -> Any:
+        backend = made("backend_init_by_name", device.id.encode(), None)
+        context = made("init", _InitParams(2**20, None, True))
+        left, right = (made("new_tensor_2d", context, F32, *map(ctypes.c_int64, a.shape)) for _ in range(2))
+        product, graph = made("mul_mat", context, right, left), made("new_graph", context)
+        library.ggml_build_forward_expand(graph, product)
+        made("backend_alloc_ctx_tensors", context, backend)
+        whole, result = (ctypes.c_size_t(0), ctypes.c_size_t(a.nbytes)), a * 0
+        library.ggml_backend_tensor_set(left, a.ctypes, *whole)
+        library.ggml_backend_tensor_set(right, b.ctypes, *whole)
+        if status := library.ggml_backend_graph_compute(backend, graph):
+            raise RuntimeError(f"ggml's computation ended with status {status}")
+        library.ggml_backend_tensor_get(product, result.ctypes, *whole)
+        return result
+
+    return multiply
+
+
+def threads() -> dict[str, int]:
+    """llama-cpp-python counts all of a node's CPUs, and crawls in a job that may use only a few."""
+    total = os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else total
+    return {"n_threads": min(allowed, max(total // 2, 1)), "n_threads_batch": allowed}
+
+
 def offloaded_layers(log: str) -> int:
     """llama.cpp logs the count that was asked for even with no GPU, so weights must be on one too."""
     count = re.search(r"offloaded (\d+)/\d+ layers", log)
@@ -153,7 +200,9 @@ def load(path: Path, onto: list[Device], context: int, layers: int = -1) -> Mode
     log = io.StringIO()
     try:
         with contextlib.redirect_stderr(log):
-            llama = llama_cpp.Llama(str(path), n_gpu_layers=layers if onto else 0, n_ctx=context, seed=0, verbose=True)
+            llama = llama_cpp.Llama(
+                str(path), n_gpu_layers=layers if onto else 0, n_ctx=context, seed=0, verbose=True, **threads()
+            )
     except ValueError as error:
         raise command.ProbeError(_load_failure(path, log.getvalue()) or str(error)) from None
     llama.verbose = False
