@@ -221,3 +221,38 @@ def test_a_recipes_device_code_joins_inspect(parts, tmp_path):
     write(tmp_path, {f"{site}/app/libapp.so": parts.cuda_library("libapp.so", "sm_90")})
     assert "sm90 is served" in inspect("sm90").stdout
     assert "libapp.so has no code for sm80" in inspect("sm80", expect=1).stdout
+
+
+@pytest.mark.long
+def test_with_no_lock_and_no_gpubox_the_dockerfile_clones_and_compiles(podman, own, tmp_path, cleanup):
+    tree = {
+        "pyproject.toml": project("app") + b'[tool.setuptools]\npackages = ["app"]\npackage-data = {app = ["*.so"]}',
+        "app/__init__.py": b"",
+        "kernel.cu": b"__global__ void twice(float *x) { *x *= 2; }",
+        "requirements.txt": b"torch\neinops",
+    }
+    commit(tmp_path / "app", tree)
+    address = cleanup.enter_context(serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)))
+    source = {
+        "git": f"{address}/app/.git",
+        "requirements": "requirements.txt",
+        "gpu_compiler": True,
+        "build": 'nvcc -ccbin "$CXX" -arch "${ARCHS/sm/sm_}" --shared -Xcompiler -fPIC -o app/libapp.so kernel.cu',
+    }
+    checks = {"imports": {"run": "python -c 'import app, einops'", "devices": "none"}}
+    flags = ["--target", "cuda12.6-sm90-own", "--matrix", own(sources=[source], device_code="app/*.so", checks=checks)]
+    gpubox("render", *flags, "--out", tmp_path / "out")
+    context, name = tmp_path / "out/cuda12.6-sm90-own", "localhost/gpubox-test:unlocked"
+
+    [stack] = podman.gpubox_json("build", "--target", "cuda12.6-sm90")
+    base = podman.cli("inspect", '--format={{index .Labels "org.opencontainers.image.base.name"}}', stack["image"])
+    wheel = re.search(r"llama-[0-9a-f]{16}", (context / "Dockerfile").read_text())[0]
+    arguments = [f"BASE_IMAGE={base.stdout.strip()}", f"LLAMA_WHEEL_IMAGE=localhost/gpubox-cache:{wheel}"]
+    with network.host_network() as net:
+        options = [*(f"--secret=id={key},src={path}" for key, path in net.secrets.items()), "--network=host"]
+        podman.cli(
+            "build", "--format=docker", *options, *(f"--build-arg={one}" for one in arguments), "-t", name, context
+        )
+    cleanup.callback(podman.cli, "rmi", name)
+    [report] = podman.gpubox_json("verify", "--image", name, *flags, "--contents-only")
+    assert details(report, "passed")["own-code"] == "libapp.so with sm90" and "own-imports" in details(report, "passed")
