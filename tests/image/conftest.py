@@ -58,8 +58,8 @@ def survey():
 def saw(request):
     """Record what a check found."""
 
-    def record(detail, gpus=()):
-        request.node.user_properties += [("detail", detail), ("gpus", list(gpus))]
+    def record(detail, gpus=(), losses=()):
+        request.node.user_properties += [("detail", detail), ("gpus", list(gpus)), ("losses", list(losses))]
 
     return record
 
@@ -115,6 +115,7 @@ def pytest_runtest_makereport(item, call):
             kind=kind(item),
             seconds=round(call.duration, 1),
             gpus=found.get("gpus", []),
+            losses=found.get("losses", []),
         )
         print(FINISHED + check.model_dump_json(), flush=True)
     return report

@@ -18,12 +18,14 @@ def test_debug_llama(box, saw):
 
 @pytest.mark.torch
 def test_train_cifar10(box, saw):
-    saw(workloads.train(box, "cpu", generated=False)[1])
+    report, detail = workloads.train(box, "cpu", generated=False)
+    saw(detail, losses=report.get("curve", ()))
 
 
 @pytest.mark.torch
 def test_train_generated(box, saw):
-    saw(workloads.train(box, "cpu", generated=True)[1])
+    report, detail = workloads.train(box, "cpu", generated=True)
+    saw(detail, losses=report.get("curve", ()))
 
 
 def test_chat_gguf(box, saw):

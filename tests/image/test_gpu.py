@@ -36,20 +36,20 @@ def test_gpu_debug_llama(gpu, saw):
     saw(f"all {report['layers_total']} layers offloaded, {detail}", gpus=report["gpus"])
 
 
-def check_training(box, generated):
+def check_training(box, saw, generated):
     report, detail = workloads.train(box, "gpu", generated)
     workloads.check_same_accuracy(report, workloads.train(box, "cpu", generated)[0])
-    return detail
+    saw(detail, losses=report.get("curve", ()))
 
 
 @pytest.mark.torch
 def test_gpu_train_cifar10(gpu, saw):
-    saw(check_training(gpu, generated=False))
+    check_training(gpu, saw, generated=False)
 
 
 @pytest.mark.torch
 def test_gpu_train_generated(gpu, saw):
-    saw(check_training(gpu, generated=True))
+    check_training(gpu, saw, generated=True)
 
 
 def test_gpu_chat_gguf(gpu, saw):
