@@ -93,9 +93,10 @@ def write_tree(folder: Path, tree: Tree) -> None:
         for name, content in tree.items():
             path = draft / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.parent.chmod(0o755)
+            for parent in Path(name).parents:
+                (draft / parent).chmod(0o755)
             path.write_bytes(content)
-            path.chmod(0o755 if content.startswith(b"#!") else 0o644)
+            path.chmod(0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644)
 
 
 def tree_digest(tree: Tree) -> str:

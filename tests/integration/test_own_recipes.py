@@ -166,10 +166,11 @@ def test_a_cuda_stacks_own_wheels_are_not_added_again(locked):
 def test_a_branch_stays_at_its_commit_when_the_recipe_changes(locked, tmp_path):
     of_library = commit(tmp_path / "library", {"pyproject.toml": project("library")})
     tree = {"pyproject.toml": project("app", f"library @ git+file://{tmp_path}/library")}
-    first, pip = commit(tmp_path / "app", tree), f"git+file://{tmp_path}/app@main"
+    first, pip = commit(tmp_path / "app", tree), f"git+file://{tmp_path}/app@next"
+    run("git", "branch", "next", cwd=tmp_path / "app")
     found = locked(pip=pip)
     assert ([*found.commits.values()], found.git) == ([first], [f"git+file://{tmp_path}/library@{of_library}"])
-    commit(tmp_path / "app", {"later": b""})
+    run("git", "branch", "--force", "next", commit(tmp_path / "app", {"later": b""}), cwd=tmp_path / "app")
     found = locked(pip=[pip, "einops"])
     assert "einops" in names(found) and [*found.commits.values()] == [first]
 
@@ -179,9 +180,11 @@ TEXT = 'it\'s "$(id)" `id` ${HOME} \\$x # é \\'
 
 def test_text_stays_text_and_each_way_to_fail_a_check_is_named(podman, cpu_image, own, tmp_path, cleanup):
     write(tmp_path, {"recipes/a b/c.txt": b"copied", "app/pyproject.toml": project("app"), "app/app.py": b""})
+    write(tmp_path, {"recipes/true.copy": b"#!/bin/sh"})
     checks = {
         "text": {"run": "printenv TEXT", "expect": TEXT},
         "file": {"run": "cat '/etc/a b/c.txt'", "expect": "copied"},
+        "program": {"run": "true.copy && echo ran", "expect": "ran"},
         "built": {"run": "python -c 'import app; print(app.made)'", "expect": "here"},
         "skips": {"run": "echo not today; exit 77"},
         "fails": {"run": "echo first; echo the cause >&2; false"},
@@ -192,14 +195,14 @@ def test_text_stays_text_and_each_way_to_fail_a_check_is_named(podman, cpu_image
     }
     matrix = own(
         env={"TEXT": TEXT},
-        files={"/etc/a b": "a b"},
+        files={"/etc/a b": "a b", "/usr/local/bin/": "true.copy"},
         sources=[{"folder": "../app", "build": "echo \"made = 'here'\" > app.py"}],
         checks={name: {**check, "devices": "none"} for name, check in checks.items()},
     )
     [built] = podman.gpubox_json("build", "--target", "cpu-own", "--matrix", matrix)
     cleanup.callback(podman.cli, "rmi", built["image"])
     [report] = podman.gpubox_json("verify", "--target", "cpu-own", "--matrix", matrix, "--contents-only", expect=1)
-    assert {"own-text", "own-file", "own-built"} <= details(report, "passed").keys()
+    assert {"own-text", "own-file", "own-program", "own-built"} <= details(report, "passed").keys()
     assert details(report, "skipped") == {"own-skips": "not today"}
     assert details(report, "failed") == {
         "own-fails": "the cause",

@@ -58,7 +58,9 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
     places = dict(pair for recipe in target.recipes for pair in recipe.files)
     copies = [(f"files/{number}", place) for number, place in enumerate(places, 1)]
     for name, place in copies:
-        tree |= trees.read(Path(places[place]), name)
+        path = Path(places[place])
+        # A file that goes into a folder keeps its name.
+        tree |= trees.read(path, f"{name}/{path.name}" if place.endswith("/") and path.is_file() else name)
     return Additions(
         files=tree,
         stages=stages,

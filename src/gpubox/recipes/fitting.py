@@ -111,7 +111,7 @@ def _resolve(written: Written, target: Target, origin: str) -> Recipe:
         sources=tuple(dict.fromkeys([*sources, *(one for one in listed if isinstance(one, Source))])),
         apt=tuple(name for one in contents for name in one.apt),
         env=tuple({name: value for one in contents for name, value in one.env.items()}.items()),
-        files=tuple({place.rstrip("/"): path for one in contents for place, path in one.files.items()}.items()),
+        files=tuple({place: path for one in contents for place, path in one.files.items()}.items()),
         device_code=tuple(glob.format(**words) for one in contents for glob in one.device_code if target.archs),
         checks=tuple(_checks(written, lacks)),
         lacks=tuple(lacks.items()),
