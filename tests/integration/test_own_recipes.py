@@ -259,3 +259,12 @@ def test_with_no_lock_and_no_gpubox_the_dockerfile_clones_and_compiles(podman, o
     cleanup.callback(podman.cli, "rmi", name)
     [report] = podman.gpubox_json("verify", "--image", name, *flags, "--contents-only")
     assert details(report, "passed")["own-code"] == "libapp.so with sm90" and "own-imports" in details(report, "passed")
+
+
+def test_a_variable_stays_text_in_either_engine(engine, own, tmp_path, cleanup):
+    gpubox("render", "--target", "cpu-own", "--matrix", own(env={"TEXT": TEXT}), "--out", tmp_path)
+    [line] = re.findall(r"^ENV TEXT=.*", (tmp_path / "cpu-own/Dockerfile").read_text(), re.MULTILINE)
+    write(tmp_path, {"small/Dockerfile": f"FROM scratch\nCOPY Dockerfile /\n{line}\n".encode()})
+    engine.cli("build", "--tag", name := "localhost/gpubox-test:variable", tmp_path / "small")
+    cleanup.callback(engine.cli, "rmi", name)
+    assert f"TEXT={TEXT}" in json.loads(engine.cli("inspect", name).stdout)[0]["Config"]["Env"]
