@@ -25,6 +25,6 @@ def init(c: Context, ci: str = "") -> None:
         if not is_dry(c):
             files.write_text(path, content.decode())
         console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {name}")
-    console.result(f"\nNext: {paths.COMMAND} build --target cpu-example && {paths.COMMAND} verify --target cpu-example")
+    console.result("\nNext: gpubox build --target cpu-example && gpubox verify --target cpu-example")
     if ci:
         console.result("The workflow needs the repository variable GPUBOX_SOURCE; its first lines list the others.")
