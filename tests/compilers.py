@@ -1,15 +1,11 @@
 """Small libraries with real device code, from conda-forge's nvcc and clang, and what the vendors' tools see in them."""
 
-import hashlib
 import re
-import shutil
-import sys
-from functools import cache
 
 from elftools.elf.elffile import ELFFile
 
-from gpubox import files, paths
-from gpubox.network import host_network
+from gpubox import files
+from services import conda_tools
 from support import run
 
 PACKAGES = (
@@ -35,18 +31,8 @@ HIP_RUNTIME = (
 )
 
 
-@cache
 def tools():
-    """Installed once, in gpubox's cache."""
-    prefix = paths.cache_dir() / "test-tools" / hashlib.sha256(repr(PACKAGES).encode()).hexdigest()[:12]
-    if not (prefix / "complete").exists():
-        shutil.rmtree(prefix, ignore_errors=True)
-        with files.scratch(paths.cache_dir()) as scratch, host_network() as net:
-            (scratch / "tools.txt").write_text("\n".join(PACKAGES))
-            install = [sys.executable, paths.RECIPES / "scripts" / "conda_env.py", scratch / "tools.txt", prefix]
-            run(*install, env={**net.environ, "RATTLER_CACHE_DIR": str(scratch / "cache")})
-        (prefix / "complete").touch()
-    return prefix / "bin"
+    return conda_tools(PACKAGES)
 
 
 def _compile(output, text, *command, env=None):

@@ -30,9 +30,13 @@ class Context:
     wheel: str
 
     @property
+    def inputs(self) -> dict[str, bytes]:
+        """What goes into the image, which is the same for a target and its aliases."""
+        return {name: content for name, content in self.files.items() if name not in BOX_TEMPLATES}
+
+    @property
     def digest(self) -> str:
-        """Of what goes into the image, which is the same for a target and its aliases."""
-        return files.tree_digest({name: content for name, content in self.files.items() if name not in BOX_TEMPLATES})
+        return files.tree_digest(self.inputs)
 
 
 def unofficial(target: Target) -> str | None:

@@ -44,16 +44,16 @@ def _up_to_date(engine: Engine, target: Target, known_locks: Locks, shared: Shar
     for notice in target.notices:
         console.note(f"{target.name}: {notice}", "yellow")
     image = engine.image(reference)
-    locked = locking.is_locked(target, known_locks)
-    cached = locked and image is not None and image.labels.get(labels.INPUTS) == render(target, known_locks).digest
+    context = render(target, known_locks) if locking.is_locked(target, known_locks) and image else None
+    cached = bool(context and image and image.labels.get(labels.INPUTS) == context.digest)
     if not cached:
         with build_log(target.name) as log, network.host_network() as net:
             reference = _build(engine, target, known_locks, net, log, shared)
         image, replaced = engine.image(reference), image
         if image and replaced and labels.REHEARSAL not in image.labels:
             move_aliases(engine, target, replaced, image)
-    elif shared:
-        _share_wheel(engine, target, render(target, known_locks).wheel, shared)
+    elif shared and context:
+        _share_wheel(engine, target, context.wheel, shared)
     if image is None:
         raise MissingError(
             f"The build ended well, but {engine.name} has no image {reference}.",

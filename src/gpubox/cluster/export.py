@@ -52,7 +52,7 @@ def export(found: Found, path: Path, fast: bool) -> Exported:
         # By id, in case the tag moves meanwhile.
         found.engine.save(found.image.id.removeprefix("sha256:"), scratch / "image.tar")
         apptainer.convert(scratch / "image.tar", origin, draft, fast)
-        files.write_text(beside, report.model_dump_json(indent=2) + "\n")
+        report.write(beside)
     return Exported(
         target=found.target.name,
         path=str(path),

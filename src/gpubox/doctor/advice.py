@@ -14,6 +14,8 @@ from gpubox.host.model import Host
 from gpubox.matrix.model import Matrix
 from gpubox.target import Target
 
+BUILD_ANYWAY = "To build all the same, name a target, such as cpu."
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -41,7 +43,7 @@ def advise(host: Host, matrix: Matrix, target: Target | None = None) -> Advice:
     return Advice(case, sorted(dict.fromkeys(found), key=lambda finding: get_args(Severity).index(finding.severity)))
 
 
-def default_target(host: Host, matrix: Matrix) -> Target:
+def default_target(host: Host, matrix: Matrix, doing: str = "building", otherwise: str = BUILD_ANYWAY) -> Target:
     """For a command that was given none. It says why, and what will stop that image on this host."""
     advice = advise(host, matrix)
     gpu, target = advice.case.choice.gpu, advice.case.choice.target
@@ -49,8 +51,8 @@ def default_target(host: Host, matrix: Matrix) -> Target:
     for finding in errors(one for one in advice.findings if one.id != "no-engine"):
         show_with_remedy(finding, console.note)
     if not target:
-        remedy = f"`{paths.COMMAND} doctor` says more. To build all the same, name a target, such as cpu."
+        remedy = f"`{paths.COMMAND} doctor` says more. {otherwise}".rstrip()
         raise MissingError("No target was given, and none fits this host.", remedy)
     reason = f"it suits {gpu.name}" if gpu else "no NVIDIA or AMD GPU was found"
-    console.note(f"No target was given, so building {target.tag}: {reason}.")
+    console.note(f"No target was given, so {doing} {target.tag}: {reason}.")
     return target

@@ -345,15 +345,24 @@ def _image(found: dict[str, Any], config: dict[str, Any]) -> Image:
     )
 
 
+def event_error(event: dict[str, Any]) -> str | None:
+    """Of one event in the stream of a push or a pull."""
+    problem: str | None = (event.get("errorDetail") or {}).get("message") or event.get("error")
+    return problem
+
+
+def event_progress(event: dict[str, Any]) -> str:
+    return " ".join(filter(None, map(event.get, ("id", "status", "progress"))))
+
+
 def _pushed_digest(events: Iterator[dict[str, Any]], reference: str, on_status: Callable[[str], None]) -> str:
     """A rejected push is an HTTP 200 with the error in the stream, so only a digest counts as success."""
     digest = None
     for event in events:
-        if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+        if problem := event_error(event):
             raise _push_error(reference, problem)
-        status = event.get("status", "")
-        on_status(" ".join(filter(None, [event.get("id"), status, event.get("progress")])))
-        if match := re.search(r"digest: (sha256:[0-9a-f]{64})", status):
+        on_status(event_progress(event))
+        if match := re.search(r"digest: (sha256:[0-9a-f]{64})", event.get("status", "")):
             digest = match[1]
     if not digest:
         raise _push_error(reference, "the registry confirmed no digest")

@@ -15,7 +15,7 @@ import docker
 import docker.auth
 
 from gpubox import files, paths
-from gpubox.engines.base import API_SECONDS, Engine, Image, LayerCache
+from gpubox.engines.base import API_SECONDS, Engine, Image, LayerCache, event_error, event_progress
 from gpubox.errors import MissingError
 from gpubox.host import GroupPassing, group_passing
 
@@ -84,9 +84,9 @@ class Docker(Engine):
             for event in api.pull(
                 repository, digest, stream=True, decode=True, auth_config=self._credentials(repository)
             ):
-                if problem := (event.get("errorDetail") or {}).get("message") or event.get("error"):
+                if problem := event_error(event):
                     raise self._error(problem)
-                on_status(" ".join(filter(None, map(event.get, ("id", "status", "progress")))))
+                on_status(event_progress(event))
 
     def image_id(self, image: Image) -> str:
         """With containerd's image store, Docker's id is a manifest's digest, and no API gives the config's."""

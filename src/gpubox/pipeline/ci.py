@@ -18,7 +18,7 @@ from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
 from gpubox.render import render
 from gpubox.target import Target
-from gpubox.verify import gpu, verifier
+from gpubox.verify import verifier
 from gpubox.verify.report import Report, store, stored
 
 Result = Literal["released", "candidate", "up to date", "held", "failed"]
@@ -147,6 +147,4 @@ class Pipeline:
 
 
 def _has_card(target: Target) -> bool:
-    backend = GPU_BACKENDS.get(target.backend)
-    archs = (target.alias.card,) if target.alias else target.archs
-    return backend is not None and gpu.plan(backend, archs, gpu.look(backend)).runs
+    return target.backend in GPU_BACKENDS and verifier.gpu_plan(target, "auto").runs

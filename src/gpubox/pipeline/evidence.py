@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from gpubox.errors import FailedError
 from gpubox.pipeline import tags
 from gpubox.pipeline.registry import OCI_MANIFEST, Body, Descriptor, Manifest, Repository, parse
-from gpubox.render import BOX_TEMPLATES, Context
+from gpubox.render import Context
 from gpubox.verify.report import Report, outlasts, suites_version
 
 VERSION_KEY, VERSION = "io.gpubox.evidence.version", "1"
@@ -52,11 +52,7 @@ class Evidence:
 
 def file_hashes(context: Context) -> dict[str, str]:
     """They let `plan` name what has changed."""
-    return {
-        name: hashlib.sha256(content).hexdigest()
-        for name, content in context.files.items()
-        if name not in BOX_TEMPLATES
-    }
+    return {name: hashlib.sha256(content).hexdigest() for name, content in context.inputs.items()}
 
 
 def read(repository: Repository, digest: str, image_id: str) -> Evidence:

@@ -3,16 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpubox import console, files, labels, paths
+from gpubox import files, labels
 from gpubox.build.builder import move_aliases
-from gpubox.doctor.advice import advise
 from gpubox.engines import Engine
 from gpubox.errors import FailedError, MissingError
-from gpubox.findings import errors, show_with_remedy
-from gpubox.host.model import Host
 from gpubox.images import Found
 from gpubox.levels import Level
-from gpubox.matrix.model import Matrix
 from gpubox.pipeline import published, tags
 from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
@@ -34,18 +30,6 @@ class Pulled:
     verified: str | None = None
     sbom: bool = False
     error: str | None = None
-
-
-def doctors_choice(host: Host, matrix: Matrix) -> Target:
-    advice = advise(host, matrix)
-    choice = advice.case.choice
-    for finding in errors(one for one in advice.findings if one.id != "no-engine"):
-        show_with_remedy(finding, console.note)
-    if not choice.target:
-        raise MissingError("No target was given, and none fits this host.", f"`{paths.COMMAND} doctor` says more.")
-    reason = f"it suits {choice.gpu.name}" if choice.gpu else "no NVIDIA or AMD GPU was found"
-    console.note(f"No target was given, so pulling {choice.target.tag}: {reason}.")
-    return choice.target
 
 
 def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str, Published]:
@@ -90,7 +74,7 @@ def pull(engine: Engine, repository: Repository, target: Target, candidate: bool
     fetch(engine, repository, target, image)
     report = image.evidence.best
     if folder and report:
-        files.write_text(folder / f"{target.tag}.report.json", report.model_dump_json(indent=2) + "\n")
+        report.write(folder / f"{target.tag}.report.json")
     if folder and image.evidence.sbom:
         with files.replacing(folder / f"{target.tag}.spdx.json") as draft:
             draft.write_bytes(repository.blob(image.evidence.sbom))

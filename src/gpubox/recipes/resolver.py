@@ -60,8 +60,9 @@ def resolve(target: Target, known: Locks, net: Network, earlier: RecipeLock | No
         except solve.NoSolution as error:
             message = f"The recipes of {target.name} do not fit its stack, or each other. {error.message}"
             raise InputError(message, REMEDY) from None
-        pins = [pin for pin in _pins(output) if not (pin.url or "").startswith(scratch.as_uri())]
-    _check(target, _pins(output))
+    solved = _pins(output)
+    _check(target, solved)
+    pins = [pin for pin in solved if not (pin.url or "").startswith(scratch.as_uri())]
 
     present = {line.split()[0] for line in stack.pip}
     added = [pin for pin in pins if pin.name not in STACKS_OWN and str(pin) not in present]

@@ -40,6 +40,7 @@ def pull(
 ) -> None:
     """Get published images in place of building them, and say what they were proved on."""
     from gpubox import engines
+    from gpubox.doctor.advice import default_target
     from gpubox.host.machine import Machine
     from gpubox.host.read import read_host
     from gpubox.pipeline import pull as pulling
@@ -47,7 +48,7 @@ def pull(
 
     loaded = load(matrix)
     repository = chosen_repository(registry, loaded)
-    chosen = select(loaded, target) if target else [pulling.doctors_choice(read_host(Machine(), engine), loaded)]
+    chosen = select(loaded, target or []) or [default_target(read_host(Machine(), engine), loaded, "pulling", "")]
     if is_dry(c):
         report_dry(
             "pull", [f"{repository.name}:{pulling.locate(repository, one, candidate)[0]}" for one in chosen], json

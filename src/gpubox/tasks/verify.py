@@ -45,7 +45,7 @@ def verify(
     report: str = "",
 ) -> None:
     """Prove that images work, and store the reports."""
-    from gpubox import engines, files, images, troubles
+    from gpubox import engines, images, troubles
     from gpubox.cluster import apptainer, sif
     from gpubox.verify import boxes, output, verifier
     from gpubox.verify.report import store
@@ -95,7 +95,7 @@ def verify(
             # With no image_id, it would pass for the report of --local.
             path = None if file and not file.origin else store(result)
             if report and not result.rehearsal:
-                files.write_text(path := Path(report).expanduser().absolute(), result.model_dump_json(indent=2) + "\n")
+                result.write(path := Path(report).expanduser().absolute())
             reports.append(result)
             documents.append(output.as_json(result, path, required))
             if not json:

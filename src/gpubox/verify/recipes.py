@@ -17,7 +17,6 @@ def recipe_inputs(target: Target | None, with_workloads: bool, scratch: Path) ->
     if tree := {f"{check.id}/{name}": content for check in checks for name, content in check_files(check).items()}:
         found[CHECK_FILES] = scratch / "check-files"
         files.write_tree(found[CHECK_FILES], tree)
-        found[CHECK_FILES].chmod(0o755)
     if with_workloads and any("HF_MODEL" in f"{check.run} {check.server}" for check in checks if not check.skip):
         found[HUB_MODEL] = hub_model()
     return found

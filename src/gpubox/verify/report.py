@@ -53,6 +53,9 @@ class Report(BaseModel):
     def failures(self) -> list[Check]:
         return [check for check in self.checks if check.status == "failed"]
 
+    def write(self, path: Path) -> None:
+        files.write_text(path, self.model_dump_json(indent=2) + "\n")
+
     def shortfall(self, required: Level) -> str | None:
         """Why the report does not pass, if it does not."""
         if self.failures:
@@ -119,5 +122,5 @@ def store(report: Report) -> Path | None:
     path = beside if earlier and outlasts(earlier, report) else main
     # It speaks of one user's home as much as of the image.
     path = main.with_suffix(f".{report.via}.json") if report.via else path
-    files.write_text(path, report.model_dump_json(indent=2) + "\n")
+    report.write(path)
     return path
