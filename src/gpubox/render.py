@@ -2,15 +2,11 @@
 
 import json
 import posixpath
-import re
-import shlex
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import jinja2
-
-from gpubox import files, labels, llama
+from gpubox import files, labels, llama, templating
 from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import InputError
 from gpubox.locks import INSTALLER, Locks, conda_request
@@ -92,7 +88,7 @@ def render(target: Target, locks: Locks) -> Context:
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
     }
     for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES, *(["config/find-gpu"] if gpu else [])):
-        tree[name] = _templates().get_template(f"{Path(name).name}.j2").render(values).encode()
+        tree[name] = templating.render(RECIPES / "templates" / f"{Path(name).name}.j2", **values).encode()
     unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
     return Context({name: content for name, content in tree.items() if name not in unused}, wheel)
 
@@ -107,19 +103,6 @@ def check_destination(folder: Path) -> None:
     """Rendering replaces the whole folder, so it must be one that an earlier render made."""
     if folder.exists() and not (folder / "config" / "target.json").is_file():
         raise InputError(f"{folder} exists, and gpubox did not render it.", "Move it, or name another --out.")
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(RECIPES / "templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["shell"] = shlex.quote
-    environment.filters["docker"] = lambda text: '"' + re.sub(r'([\\"$])', r"\\\1", text) + '"'
-    return environment
 
 
 @cache

@@ -5,9 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
-
-from gpubox import paths
+from gpubox import paths, templating
 from gpubox.backends import GPU_BACKENDS, VENDOR_BACKENDS
 from gpubox.cluster.job import Job
 from gpubox.cluster.scheduler import REPORT, Scheduler
@@ -39,12 +37,7 @@ def quote(text: object, always: bool = False) -> str:
 def render(job: Job, scheduler: Scheduler, backend: str | None, verify: Sequence[str] = ()) -> str:
     """`backend` is the image's, if that is known. `verify` is the command of a job that verifies."""
     own = GPU_BACKENDS.get(backend or "")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = templating.environment(Path(__file__).with_name("templates"))
     environment.filters["shell"] = quote
     return environment.get_template("job.sh.j2").render(
         job=job,

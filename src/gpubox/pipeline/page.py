@@ -1,28 +1,21 @@
 """The report as one HTML page that needs nothing else, and as Markdown."""
 
 import math
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import jinja2
-
+from gpubox import templating
 from gpubox.pipeline.overview import Entry
-from gpubox.pipeline.text import markdown_code, markdown_table, one_line
+from gpubox.pipeline.text import instruction, markdown_code, markdown_table
 from gpubox.render import unofficial
 from gpubox.target import Target, box_name
 from gpubox.verify.output import MEANINGS
 
 # The curve's drawing area.
 WIDTH, HEIGHT = 300, 100
-# What engines put before an instruction in an image's history, and gpubox's own paths.
-NOISE = re.compile(
-    r"^(RUN )?(\|\d+ .*?)?/bin/sh -c (#\(nop\) )?|--mount=\S+|/opt/gpubox/(build|env/bin)/(online |(?=\w))|# buildkit$"
-    r"|\b(dir|file|multi):[0-9a-f]{64} in"
-)
 
 
 @dataclass(frozen=True)
@@ -43,20 +36,14 @@ class Curve:
 
 
 def html(entries: Sequence[Entry], source: str, now: datetime) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templating.environment(Path(__file__).with_name("templates"), lstrip_blocks=True)
     environment.filters.update(
         size=size,
         age=lambda moment: age(moment, now),
         level=level,
         curve=curve,
         anchor=lambda entry: f"{entry.target.tag}--{entry.state}",
-        instruction=lambda text: one_line(NOISE.sub("", text)),
+        instruction=instruction,
         toolbox=lambda entry: shlex.join(["toolbox", "create", "--image", entry.image, box_name(entry.target)]),
         unofficial=unofficial,
     )

@@ -3,10 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 
+# What engines put before an instruction in an image's history, and gpubox's own paths.
+NOISE = re.compile(
+    r"^(RUN )?(\|\d+ .*?)?/bin/sh -c (#\(nop\) )?|--mount=\S+|/opt/gpubox/(build|env/bin)/(online |(?=\w))|# buildkit$"
+    r"|\b(dir|file|multi):[0-9a-f]{64} in"
+)
+
 
 def one_line(text: str) -> str:
     """With nothing that a terminal would obey."""
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def instruction(text: str) -> str:
+    """A step in an image's history, as people read it."""
+    return one_line(NOISE.sub("", text))
 
 
 def markdown_code(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import jinja2
+from gpubox import templating
 
 PATH = ".github/workflows/images.yml"
 # actionlint takes any other runner label for a typo.
@@ -12,13 +12,8 @@ LABELS = b"self-hosted-runner:\n  labels: [gpu]\n"
 def github_files(own: bool = False) -> dict[str, bytes]:
     """By path in a repository. They differ only in where gpubox comes from: `own` takes it from the checkout."""
     # GitHub's expressions have jinja's usual braces.
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        variable_start_string="<<",
-        variable_end_string=">>",
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
+    environment = templating.environment(
+        Path(__file__).with_name("templates"), variable_start_string="<<", variable_end_string=">>"
     )
     return {PATH: environment.get_template("images.yml.j2").render(own=own).encode(), ".github/actionlint.yaml": LABELS}
 
