@@ -54,14 +54,6 @@ COPY --from=llama-compile /llama-2eb4fb7c7576d19f /llama-2eb4fb7c7576d19f
 FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
-FROM installer AS python
-COPY scripts/finish-env locks/conda.txt ./
-RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
-    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online python3 conda_env.py conda.txt /opt/gpubox/env \
-    && ./finish-env /opt/gpubox/env
-
-
 # The image. Layers go from the large and stable to the small and changing, so that targets share them.
 FROM ${BASE_IMAGE}
 LABEL io.gpubox.stage=image
@@ -78,12 +70,23 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     && mkdir -p /usr/share/empty /etc/krb5.conf.d \
     && touch /.containersetupdone
 
-# torch.compile builds its kernels at run time.
+# torch.compile builds its kernels at run time. lto-dump is a whole compiler, which serves only to debug gcc.
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
-    /opt/gpubox/build/online /opt/gpubox/build/apt-install g++
+    /opt/gpubox/build/online /opt/gpubox/build/apt-install g++ \
+    && rm -f /usr/bin/*lto-dump*
 
-COPY --from=python /opt/gpubox/env /opt/gpubox/env
-COPY scripts/finish-env locks/pip.txt /opt/gpubox/build/
+# The installer runs from its own stage, with that stage's libraries. Installing there and copying the result would
+# store it twice, and make Podman read all of it in every later build.
+COPY scripts/conda_env.py scripts/finish-env locks/conda.txt /opt/gpubox/build/
+RUN --mount=type=bind,from=installer,target=/mnt \
+    --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && libraries=/mnt/usr/lib/x86_64-linux-gnu \
+    && PYTHONPATH=/mnt/opt/gpubox/installer ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+        /mnt/usr/bin/python3 -B -S conda_env.py conda.txt /opt/gpubox/env \
+    && ./finish-env /opt/gpubox/env
+COPY locks/pip.txt /opt/gpubox/build/
 # llama.cpp finds the GPU libraries of torch's wheels through ld.so.conf, so there is one copy of each.
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \

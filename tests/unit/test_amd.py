@@ -67,7 +67,7 @@ def test_the_flag_follows_the_release(matrix_file, release, flag):
 def test_targets_of_a_stack_share_every_step_up_to_the_kernel_data():
     def shared(name):
         dockerfile = context(name).files["Dockerfile"].decode()
-        return dockerfile[dockerfile.index("AS python") : dockerfile.index("add_kernel_data")]
+        return dockerfile[dockerfile.index("=image") : dockerfile.index("add_kernel_data")]
 
     assert "strip-kernel-data" in shared("rocm6.0-gfx1100")
     assert shared("rocm6.0-gfx1100") == shared("rocm6.0-gfx906")

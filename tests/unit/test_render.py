@@ -61,7 +61,7 @@ def test_the_wheel_is_compiled_again_only_for_its_own_inputs(matrix_file):
 def test_architectures_of_a_stack_share_every_step_up_to_torch():
     def up_to_the_wheel(name):
         dockerfile = context(name).files["Dockerfile"].decode()
-        return dockerfile[dockerfile.index("AS python") : dockerfile.index("from=llama,")]
+        return dockerfile[dockerfile.index("=image") : dockerfile.index("from=llama,")]
 
     assert "pip.txt" in up_to_the_wheel("cuda12.6-sm90")
     assert up_to_the_wheel("cuda12.6-sm90") == up_to_the_wheel("cuda12.6-sm61")
