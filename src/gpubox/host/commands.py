@@ -45,9 +45,10 @@ def ask(commands: Mapping[str, Sequence[str]]) -> dict[str, Answer]:
                 started[name] = process, out, err
         deadline = time.monotonic() + SECONDS
         for name, (process, out, err) in started.items():
-            try:
-                code = process.wait(max(0, deadline - time.monotonic()))
-            except subprocess.TimeoutExpired:
+            # Popen.wait looks less and less often, and would answer up to 50 ms late.
+            while (code := process.poll()) is None and time.monotonic() < deadline:
+                time.sleep(0.002)
+            if code is None:
                 answers[name] = Answer(status="silent")
                 continue
             output = b"".join(os.pread(file.fileno(), MAX_OUTPUT, 0) for file in ([out, err] if code else [out]))
