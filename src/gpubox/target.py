@@ -100,6 +100,8 @@ class Parts:
     # Packages of the system: compilers and headers there, and libraries in the image.
     build_packages: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
+    # The conda specs that a guide installs in place of `toolchain`. Only the baseline of `bench` has them.
+    whole_toolkit: tuple[str, ...] = ()
     cmake_args: tuple[str, ...] = ()
     # Strings that llama.cpp's libraries hold only if they have the GPU's code.
     backend_marks: tuple[str, ...] = ()

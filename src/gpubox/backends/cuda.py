@@ -139,6 +139,7 @@ class Cuda(GpuBackend):
             toolkit=version,
             runtime=_runtime(version, release, python),
             toolchain=_toolchain(version, stack.gcc),
+            whole_toolkit=(f"cuda-version={version}", f"cuda-toolkit={version}", f"gxx_linux-64={stack.gcc}"),
             cmake_args=tuple(cmake_args),
             backend_marks=("libcublas.so",),
             library_dirs=("nvidia/*/lib",),

@@ -38,6 +38,8 @@ class Image:
     size_bytes: int
     entrypoint: list[str]
     env: dict[str, str]
+    # Lowest first.
+    layer_ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class Engine(ABC):
         return _image(found, config)
 
     def images(self, label: str) -> list[Image]:
-        """Newest first, with the untagged and the intermediate ones. Their entrypoints and variables are not listed."""
+        """Newest first, with the untagged and intermediate ones. Entrypoints, variables and layers are left out."""
         with self._api() as api:
             listed = api.images(all=True, filters={"label": label})
         return [_image(found, found) for found in sorted(listed, key=lambda i: -i["Created"])]
@@ -342,6 +344,7 @@ def _image(found: dict[str, Any], config: dict[str, Any]) -> Image:
         size_bytes=found["Size"],
         entrypoint=config.get("Entrypoint") or [],
         env=dict(setting.partition("=")[::2] for setting in config.get("Env") or []),
+        layer_ids=(found.get("RootFS") or {}).get("Layers") or (),
     )
 
 

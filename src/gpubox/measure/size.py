@@ -9,8 +9,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from gpubox import files, paths
 from gpubox.backends import GPU_BACKENDS
-from gpubox.inspection import binaries, limits
+from gpubox.images import Found
+from gpubox.inspection import binaries, limits, sources
 from gpubox.inspection.contents import Form
 from gpubox.inspection.sources import Entry, File
 from gpubox.inspection.window import DamagedError, Window
@@ -42,6 +44,15 @@ class Breakdown:
     packages: list[Part]
     duplicates: list[Duplicate]
     other_gpus: list[Part]
+    # Of the files in Python's prefix, and of the compiled modules among those.
+    python_bytes: int
+    bytecode_bytes: int
+
+
+def of_image(found: Found) -> Breakdown:
+    # Exported even where it could be mounted, since only the archive tells a hard link from a copy.
+    with files.scratch(paths.cache_dir()) as scratch, found.engine.exported(found.image) as pipe:
+        return break_down(sources.of_tar(pipe, scratch), found.target)
 
 
 def break_down(entries: Iterable[Entry], target: Target) -> Breakdown:
@@ -62,13 +73,14 @@ def break_down(entries: Iterable[Entry], target: Target) -> Breakdown:
     packages: Counter[str] = Counter()
     for path, size in sizes.items():
         packages[_owner(path, owners)] += size
-    duplicates = [
-        Duplicate(sorted(paths), sizes[paths[0]] * (len(paths) - 1)) for paths in copies.values() if paths[1:]
-    ]
+    duplicates = [Duplicate(sorted(same), sizes[same[0]] * (len(same) - 1)) for same in copies.values() if same[1:]]
+    in_prefix = {path: size for path, size in sizes.items() if path.startswith(f"{PREFIX}/")}
     return Breakdown(
         packages=_largest_first(packages),
         duplicates=sorted(duplicates, key=lambda one: -one.size_bytes),
         other_gpus=_largest_first(unused),
+        python_bytes=sum(in_prefix.values()),
+        bytecode_bytes=sum(size for path, size in in_prefix.items() if COMPILED.search(path)),
     )
 
 
@@ -88,8 +100,8 @@ def _listed_in(path: str, window: Window) -> dict[str, str]:
     of_debian, of_wheel = DEBIAN_LIST.fullmatch(path), WHEEL_RECORD.fullmatch(path)
     lines = window.head(limits.TABLE_BYTES).decode(errors="replace").splitlines() if of_debian or of_wheel else []
     if of_wheel:
-        paths = (posixpath.normpath(posixpath.join(of_wheel[1], row[0])) for row in csv.reader(lines) if row)
-        return dict.fromkeys(paths, of_wheel[2].replace("_", "-").lower())
+        listed = (posixpath.normpath(posixpath.join(of_wheel[1], row[0])) for row in csv.reader(lines) if row)
+        return dict.fromkeys(listed, of_wheel[2].replace("_", "-").lower())
     # Debian 12 still lists under /lib what lies in /usr/lib.
     return {place: f"{of_debian[1]} (Debian)" for line in lines for place in (line, f"/usr{line}")} if of_debian else {}
 

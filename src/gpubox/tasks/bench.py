@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from invoke import Context
@@ -10,21 +11,22 @@ from gpubox import console
 from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
+from gpubox.tasks.common import ENGINE_WITH_IMAGE, Batch, choice, is_dry, number, report_dry, task
 
 if TYPE_CHECKING:
     from gpubox.measure.speed import Figure, Speeds
 
 MAX_RUNS = 100
+OUT = "bench"
 
 
 @task(
-    target="A name, a glob or a group. Give two to compare them.",
+    target="A name, a glob or a group. Give two to compare them. With none, gpubox itself is measured.",
     device="cpu measures the CPU, also in a GPU image, and gpu asks for a GPU even if no card is found.",
-    runs="How often each figure is measured.",
-    model="A GGUF model. By default SmolLM2-135M-Instruct.",
-    cifar10="A copy of CIFAR-10. By default GPUBOX_CIFAR10, or else a download.",
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    runs="How often each short figure is measured.",
+    engine=ENGINE_WITH_IMAGE,
+    only="With no --target: cuda, hip, cpu or commands. May be repeated. By default all four.",
+    out="With no --target: the folder for figures.json, its page and its chart.",
 )
 def bench(
     c: Context,
@@ -36,17 +38,72 @@ def bench(
     engine: str = "",
     matrix: str = "",
     json: bool = False,
+    only: list[str] | None = None,
+    out: str = OUT,
 ) -> None:
-    """Measure images on this host's device."""
+    """Measure images on this host's device, or gpubox beside an ordinary Dockerfile."""
+    count = number("--runs", runs, MAX_RUNS)
+    if target and (only or out != OUT):
+        raise InputError("--only and --out do not go with --target.")
+    if target:
+        _images(c, target, device, count, model, cifar10, engine, matrix, json)
+    elif matrix or device != "auto":
+        raise InputError("--matrix and --device need a --target.", "With none, bench measures gpubox's own targets.")
+    else:
+        _benchmark(c, only or [], Path(out).expanduser(), count, model, cifar10, engine, json)
+
+
+def _benchmark(
+    c: Context, only: list[str], folder: Path, runs: int, model: str, cifar10: str, engine: str, json: bool
+) -> None:
+    from gpubox.benchmark import goals, page, results, run
+
+    every: tuple[goals.Part, ...] = get_args(goals.Part)
+    wanted = {choice("--only", word.strip(), every) for text in only for word in text.split(",")} or set(every)
+    # The quick ones first.
+    parts = [part for part in reversed(every) if part in wanted]
+    measured, batch = results.read(folder), Batch()
+    if path := page.foreign_file(folder):
+        raise InputError(f"{path} exists, and gpubox did not write it.", "Move it, or name another --out.")
+    if is_dry(c):
+        report_dry("measure", parts, json)
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    if not only:
+        console.note("This takes hours, and 60 GB of disk. To measure one image, name it with --target.", "yellow")
+
+    def measure(part: goals.Part) -> None:
+        fresh = run.measure(part, runs, engine, model, cifar10)
+        # Read again, as another run may have measured another part meanwhile.
+        known = {**results.read(folder).parts, part: fresh}
+        measured.parts = {name: known[name] for name in every if name in known}
+        page.write(folder, measured)
+
+    batch.each(parts, measure, lambda part, error: None)
+    if json:
+        console.print_json(measured.model_dump(mode="json"))
+    elif measured.rows:
+        console.table(page.COLUMNS, ([cell.replace("`", "") for cell in row] for row in page.table(measured.rows)))
+        console.result(f"\nThe method, the dates and the profiles are in {folder / page.PAGE}")
+    batch.finish()
+
+
+def _images(
+    c: Context,
+    target: list[str],
+    device: str,
+    runs: int,
+    model: str,
+    cifar10: str,
+    engine: str,
+    matrix: str,
+    json: bool,
+) -> None:
     from gpubox import engines, images
     from gpubox.measure import speed
     from gpubox.verify import verifier
 
     where: verifier.Device = choice("--device", device, get_args(verifier.Device))
-    if runs not in map(str, range(1, MAX_RUNS + 1)):
-        raise InputError(f"--runs cannot be {runs[:80]!r}.", f"Write a whole number from 1 to {MAX_RUNS}.")
-    if not target:
-        raise InputError("bench needs an image to measure.", "Name one with --target, or two to compare them.")
     chosen, batch = select(load(matrix), target), Batch()
     with engines.connect(engine) as available:
         subjects = [images.of_target(available, one) for one in chosen]
@@ -56,7 +113,7 @@ def bench(
 
         def measure(found: images.Found) -> speed.Speeds:
             console.note(f"Measuring {found.reference} in {found.engine.name}", "bold")
-            return speed.measure(found, verifier.gather_inputs(found.target, model, cifar10), where, int(runs))
+            return speed.measure(found, verifier.gather_inputs(found.target, model, cifar10), where, runs)
 
         results = batch.each(
             subjects,

@@ -7,10 +7,10 @@ from invoke import Context
 from gpubox import console
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, is_dry, report_dry, task
+from gpubox.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, task
 
 
-@task(target="A name, a glob or a group. May be repeated. By default doctor's choice for this host.")
+@task(target=DOCTORS_CHOICE)
 def build(c: Context, target: list[str] | None = None, engine: str = "", matrix: str = "", json: bool = False) -> None:
     """Build images."""
     from gpubox import engines

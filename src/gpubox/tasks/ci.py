@@ -8,17 +8,15 @@ from pathlib import Path
 from invoke import Context
 
 from gpubox import console, files
-from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.pipeline.text import markdown_table, one_line
-from gpubox.tasks.common import Batch, is_dry, report_dry, task
-from gpubox.tasks.registry_flags import REGISTRY, RELEASE_GROUP, REQUIRE, SBOM, chosen_repository, required_level
+from gpubox.tasks.common import RELEASE_GROUP, Batch, is_dry, number, report_dry, task
+from gpubox.tasks.registry_flags import REQUIRE, chosen_repository, required_level
 
 
 @task(
     target=RELEASE_GROUP,
-    registry=REGISTRY,
     require=REQUIRE,
     max_jobs="Join jobs until there are no more than this. By default 256, which is GitHub's limit.",
     max_compiles="Cut a job that has more compiles of llama.cpp than this.",
@@ -41,8 +39,8 @@ def plan(
 
     loaded = load(matrix)
     chosen, required = select(loaded, target or ["release"]), required_level(require, loaded)
-    most_jobs = _number("--max-jobs", max_jobs, jobs.MOST_JOBS) or jobs.MOST_JOBS
-    most_compiles = _number("--max-compiles", max_compiles, 9999)
+    most_jobs = number("--max-jobs", max_jobs, jobs.MOST_JOBS) if max_jobs else jobs.MOST_JOBS
+    most_compiles = number("--max-compiles", max_compiles, 9999) if max_compiles else 0
     repository = chosen_repository(registry, loaded)
     known_tags = set(repository.tags())
     steps = [planning.step(repository, known_tags, one, loaded.locks, required) for one in chosen]
@@ -71,22 +69,11 @@ def plan(
     console.result(f"{len(steps) - len(rows)} of {len(steps)} up to date in {repository.name}; {jobs_left}.")
 
 
-def _number(flag: str, text: str, most: int) -> int:
-    """0 for a flag that was not given. Invoke's own conversion ends in a traceback."""
-    if text and not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
-        raise InputError(f"{flag} cannot be {text[:80]!r}.", f"Give a number from 1 to {most}.")
-    return int(text or 0)
-
-
 @task(
     target=RELEASE_GROUP,
-    registry=REGISTRY,
     require=REQUIRE,
-    sbom=SBOM,
     cache="Share compiled wheels and layers through <registry>/gpubox-cache.",
     summary="Append the table as Markdown to this file, which is $GITHUB_STEP_SUMMARY in a workflow.",
-    cifar10="As for verify.",
-    model="As for verify.",
 )
 def ci(
     c: Context,

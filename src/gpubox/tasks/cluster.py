@@ -12,14 +12,14 @@ from gpubox import console
 from gpubox.errors import InputError, MissingError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
+from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
+    target=ALL_BUILT,
     out="The folder for <target>.sif, or for one target the file's name. By default the current folder.",
     fast="Compress less, to be done sooner. It needs Apptainer 1.4.",
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    engine=ENGINE_WITH_IMAGE,
 )
 def export(
     c: Context,
@@ -120,9 +120,6 @@ def submit(
 
     if not image.endswith(".sif"):
         raise InputError("submit needs --image FILE.sif.", "`export` writes one.")
-    # Invoke takes a repeatable flag with no value for no flag at all.
-    if sys.argv[-1] in ("--after", "--bind", "--scheduler-arg", "--setup"):
-        raise InputError(f"{sys.argv[-1]} needs a value.")
     job = parse.Job(
         image=sif.locate(image),
         folder=Path.cwd(),

@@ -17,7 +17,15 @@ HELP = {
     "matrix": "The matrix file. By default ./matrix.yaml, or else gpubox's own.",
     "engine": "podman or docker. By default GPUBOX_ENGINE, or else the first of those that works.",
     "json": "Print one JSON document on standard output.",
+    "registry": "In place of the matrix's. The images are <registry>/gpubox:<target>.",
+    "sbom": "Store an SPDX SBOM with each image. gpubox gets syft if it is not installed.",
+    "model": "A GGUF chat model. By default SmolLM2-135M-Instruct.",
+    "cifar10": "A copy of CIFAR-10. By default GPUBOX_CIFAR10, or else a download.",
 }
+ALL_BUILT = f"{HELP['target']} By default every gpubox image that is built."
+RELEASE_GROUP = f"{HELP['target']} By default the group `release`."
+DOCTORS_CHOICE = f"{HELP['target']} By default doctor's choice for this host."
+ENGINE_WITH_IMAGE = "podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image."
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -28,7 +36,7 @@ def task(**own_help: str) -> Callable[[Callable[..., None]], "Task[Any]"]:
     def decorate(body: Callable[..., None]) -> "Task[Any]":
         @functools.wraps(body)
         def guarded(*args: Any, **flags: Any) -> None:
-            _guard(lambda: body(*args, **flags), flags.get("json", False))
+            _guard(lambda: body(*args, **flags), flags.get("json", False), lists)
 
         names = inspect.signature(body).parameters
         lists = [name for name, flag in names.items() if flag.annotation == list[str] | None]
@@ -38,15 +46,15 @@ def task(**own_help: str) -> Callable[[Callable[..., None]], "Task[Any]"]:
     return decorate
 
 
-def _guard(run: Callable[[], None], json: bool) -> None:
+def _guard(run: Callable[[], None], json: bool, repeatable: Sequence[str]) -> None:
     # Every way of being told to stop cleans up, as Ctrl-C does. nohup keeps its meaning.
     hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     for number in (signal.SIGINT, signal.SIGTERM, *hangup):
         signal.signal(number, signal.default_int_handler)
     try:
-        # Invoke takes this for no selection at all.
-        if sys.argv[-1] == "--target":
-            raise InputError("--target needs a value.")
+        # Invoke takes a repeatable flag with no value for no flag at all.
+        if sys.argv[-1] in (f"--{name.replace('_', '-')}" for name in repeatable):
+            raise InputError(f"{sys.argv[-1]} needs a value.")
         run()
         return
     except KeyboardInterrupt:
@@ -79,6 +87,13 @@ def choice(flag: str, value: str, options: Sequence[Word]) -> Word:
         if option == value:
             return option
     raise InputError(f"{flag} cannot be {value!r}.", f"Choose from {', '.join(options)}.")
+
+
+def number(flag: str, text: str, most: int) -> int:
+    """Invoke's own conversion ends in a traceback."""
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
+        raise InputError(f"{flag} cannot be {text[:80]!r}.", f"Give a whole number from 1 to {most}.")
+    return int(text)
 
 
 class Batch:

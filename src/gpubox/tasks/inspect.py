@@ -9,7 +9,7 @@ from gpubox import console
 from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import FailedError, InputError
 from gpubox.findings import errors
-from gpubox.tasks.common import is_dry, report_dry, task
+from gpubox.tasks.common import ENGINE_WITH_IMAGE, is_dry, report_dry, task
 
 
 @task(
@@ -17,7 +17,7 @@ from gpubox.tasks.common import is_dry, report_dry, task
     path="A library, a wheel, or a folder such as a virtual environment.",
     arch="Fail unless this GPU is served, as in sm86, 8.6, gfx1100 or gfx90a:xnack+.",
     driver="The version of NVIDIA's driver, as in 550. By default it is taken to be new enough.",
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    engine=ENGINE_WITH_IMAGE,
 )
 def inspect(
     c: Context, image: str = "", path: str = "", arch: str = "", driver: str = "", engine: str = "", json: bool = False

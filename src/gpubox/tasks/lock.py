@@ -7,11 +7,11 @@ from invoke import Context
 from gpubox import console
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, is_dry, report_dry, task
+from gpubox.tasks.common import RELEASE_GROUP, Batch, is_dry, report_dry, task
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default the group `release`.",
+    target=RELEASE_GROUP,
     update="Also make the existing ones again, with the newest that fits.",
 )
 def lock(

@@ -7,16 +7,14 @@ from invoke import Context
 from gpubox import console
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, is_dry, report_dry, task
-from gpubox.tasks.registry_flags import REGISTRY, SBOM, chosen_registry
+from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, is_dry, report_dry, task
+from gpubox.tasks.registry_flags import chosen_registry
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
-    registry=REGISTRY,
+    target=ALL_BUILT,
     candidate="Upload under a temporary tag, for a GPU machine to verify and promote. It needs no report.",
-    sbom=SBOM,
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    engine=ENGINE_WITH_IMAGE,
 )
 def push(
     c: Context,

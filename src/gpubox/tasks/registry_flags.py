@@ -11,10 +11,7 @@ from gpubox.tasks.common import choice
 if TYPE_CHECKING:
     from gpubox.pipeline.registry import Repository
 
-REGISTRY = "In place of the matrix's. The images are <registry>/gpubox:<target>."
 REQUIRE = "A higher level than the matrix requires: cpu or gpu."
-SBOM = "Store an SPDX SBOM with each image. gpubox gets syft if it is not installed."
-RELEASE_GROUP = "A name, a glob or a group. May be repeated. By default the group `release`."
 
 
 def chosen_registry(flag: str, matrix: Matrix) -> str:

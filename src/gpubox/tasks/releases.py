@@ -1,6 +1,5 @@
 """The tasks on what a registry holds: `pull`, `promote` and `rollback`."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -15,16 +14,15 @@ from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.pipeline.text import one_line
 from gpubox.target import Target
-from gpubox.tasks.common import Batch, is_dry, report_dry, task
-from gpubox.tasks.registry_flags import REGISTRY, REQUIRE, chosen_repository, required_level
+from gpubox.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, task
+from gpubox.tasks.registry_flags import REQUIRE, chosen_repository, required_level
 
 if TYPE_CHECKING:
     from gpubox.pipeline.releases import Released
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default doctor's choice for this host.",
-    registry=REGISTRY,
+    target=DOCTORS_CHOICE,
     candidate="Take the candidate, not the release.",
     evidence="Also write each image's report and SBOM into this folder.",
 )
@@ -80,7 +78,6 @@ def pull(
 
 @task(
     target="A name, a glob or a group. May be repeated. By default every candidate that there is a report for.",
-    registry=REGISTRY,
     report="A report from another machine, in place of this one's. May be repeated.",
     require=REQUIRE,
     current="Pass over candidates that were not built from the inputs that are here.",
@@ -98,9 +95,6 @@ def promote(
     """Move the release tag to a verified candidate, with no rebuild. It needs no engine."""
     from gpubox.pipeline import promote as promoting
 
-    # Invoke takes this for no file at all, and this machine's report would stand in for it.
-    if sys.argv[-1] == "--report":
-        raise InputError("--report needs a value.")
     loaded = load(matrix)
     chosen, required = select(loaded, target or []), required_level(require, loaded)
     given = [one for name in report or [] for one in promoting.read_reports(Path(name).expanduser())]
@@ -115,7 +109,7 @@ def promote(
     )
 
 
-@task(registry=REGISTRY, to="A release's numbered tag, or its number, as in r3. By default the one before today's.")
+@task(to="A release's numbered tag, or its number, as in r3. By default the one before today's.")
 def rollback(
     c: Context, target: list[str] | None = None, registry: str = "", to: str = "", matrix: str = "", json: bool = False
 ) -> None:

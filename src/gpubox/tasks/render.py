@@ -7,11 +7,11 @@ from invoke import Context
 from gpubox import console, files
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import is_dry, task
+from gpubox.tasks.common import RELEASE_GROUP, is_dry, task
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default the group `release`.",
+    target=RELEASE_GROUP,
     out="The folder that gets one folder for each target.",
     bake="Also write docker-bake.json there, for `docker buildx bake`.",
 )

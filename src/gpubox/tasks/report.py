@@ -10,12 +10,11 @@ from gpubox.errors import FailedError, InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.tasks.common import Batch, is_dry, report_dry, task
-from gpubox.tasks.registry_flags import REGISTRY, chosen_repository
+from gpubox.tasks.registry_flags import chosen_repository
 
 
 @task(
     target="A name, a glob or a group. May be repeated. By default all that there are.",
-    registry=REGISTRY,
     local="Show the images that are built here. That is the default where there is no registry.",
     out="The HTML page.",
     summary="Append the Markdown to this file, such as $GITHUB_STEP_SUMMARY. By default it goes beside the page.",

@@ -13,7 +13,7 @@ from gpubox.matrix.load import load
 from gpubox.matrix.model import Matrix
 from gpubox.matrix.select import select
 from gpubox.target import Target
-from gpubox.tasks.common import choice, is_dry, task
+from gpubox.tasks.common import ENGINE_WITH_IMAGE, choice, is_dry, task
 
 if TYPE_CHECKING:
     from gpubox.engines import Engines
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     port="Publish a port: 8000, 9000:8000 or 0.0.0.0:8000:8000. On loopback by default. May be repeated.",
     network="The engine's network, such as host or none.",
     device="cpu leaves out the GPU flags, and gpu passes them even if no card is found.",
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    engine=ENGINE_WITH_IMAGE,
 )
 def run(
     c: Context,

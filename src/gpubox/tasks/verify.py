@@ -10,22 +10,20 @@ from gpubox.errors import FailedError, InputError
 from gpubox.levels import Level, RequiredLevel
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.tasks.common import Batch, choice, is_dry, report_dry, task
+from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
 
 
 @task(
-    target="A name, a glob or a group. May be repeated. By default every gpubox image that is built.",
+    target=ALL_BUILT,
     image="Verify this image or SIF file, held to --target or else to the target in its label.",
     local="Run the workloads in the current Python, with no container.",
     via="Run the suites in a box of toolbox or distrobox, in a login shell with your home folder.",
     require="Fail below this level: inspected, cpu or gpu.",
     device="cpu skips the GPU checks, and gpu runs them even if no card is found.",
     contents_only="Run no workload, which gives level `inspected`.",
-    cifar10="A copy of CIFAR-10. By default GPUBOX_CIFAR10, or else a download.",
-    model="A GGUF chat model. By default SmolLM2-135M-Instruct.",
     report="Also write the report of the one image to this file, for `promote`.",
     junit="Also write JUnit XML to this file.",
-    engine="podman or docker. By default GPUBOX_ENGINE, or else the first of those that has the image.",
+    engine=ENGINE_WITH_IMAGE,
 )
 def verify(
     c: Context,

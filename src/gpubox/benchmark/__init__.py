@@ -1,0 +1,1 @@
+"""Plain `bench`: gpubox beside an ordinary Dockerfile, and against its own goals."""

@@ -1,0 +1,48 @@
+"""The figures that `bench` measures, and the goal of each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Part = Literal["cuda", "hip", "cpu", "commands"]
+Unit = Literal["bytes", "s", "tokens/s"]
+
+CUDA, OTHER_CUDA, HIP = "cuda12.6-sm90", "cuda12.6-sm86", "hip5.7-gfx1100"
+CPU, OTHER_PYTHON = "cpu", "cpu-py3.11"
+LIBRARIES = ("invoke", "yaml", "pydantic", "rich")
+SCALE = 10
+SCALED_TASKS = ("targets", "render", "plan")
+
+
+@dataclass(frozen=True)
+class Goal:
+    title: str
+    unit: Unit
+    # What gpubox's figure is divided by. With none, the limit is in the figure's own unit.
+    against: str | None
+    # With none, the figure is only reported.
+    limit: float | None
+    at_least: bool = False
+
+
+BASELINE = "the baseline"
+GOALS = {
+    "cuda-floor": Goal(f"`{CUDA}`, size", "bytes", "the floor", 1.08),
+    "cuda-size": Goal(f"`{CUDA}`, size", "bytes", BASELINE, None),
+    "second-arch": Goal(f"What `{OTHER_CUDA}` adds to it", "bytes", "the image", 0.05),
+    "hip-size": Goal(f"`{HIP}`, size", "bytes", BASELINE, 0.6),
+    "cpu-size": Goal(f"`{CPU}`, size", "bytes", BASELINE, None),
+    "cold-build": Goal(f"`{CPU}`, cold build", "s", BASELINE, None),
+    "other-python": Goal("Build for another Python", "s", "the cold build", 0.15),
+    "probe-edit": Goal("Rebuild after an edit to a probe", "s", "the cold build", 0.03),
+    "probe-edit-baseline": Goal("Rebuild after an edit to a probe", "s", BASELINE, None),
+    "no-change": Goal("`build` with nothing changed", "s", None, 2),
+    "verify": Goal(f"`verify` of `{CPU}`", "s", None, 60),
+    "prompt": Goal("llama.cpp on the CPU, prompt", "tokens/s", "a native build", 0.95, at_least=True),
+    "generation": Goal("llama.cpp on the CPU, generation", "tokens/s", "a native build", 0.95, at_least=True),
+    **{task: Goal(f"`{task}`", "s", "the imports", 3) for task in ("targets", "doctor")},
+    **{
+        f"{task}-{name}": Goal(f"`{task}` on {SCALE} times the matrix, {name}", unit, "the default", 12)
+        for task in SCALED_TASKS
+        for name, unit in dict[str, Unit](time="s", memory="bytes").items()
+    },
+}
