@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=docs/matrix.schema.json
-# What gpubox can build. `invoke targets` lists the result; docs/matrix.md explains each key.
+# What gpubox can build. `invoke targets` lists the result; docs/reference/matrix.md explains each key.
 version: 1
 
 # Each stack gets those that its torch has. A target's name leaves out the default, 3.12.

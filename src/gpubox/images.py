@@ -8,7 +8,7 @@ from gpubox import console, labels
 from gpubox.engines import Engine, Engines, Image
 from gpubox.errors import InputError, MissingError
 from gpubox.matrix.model import Matrix
-from gpubox.matrix.select import select
+from gpubox.matrix.select import held_to, select
 from gpubox.target import REPOSITORY, Target
 
 
@@ -42,12 +42,8 @@ def named(matrix: Matrix, names: Iterable[str]) -> list[Target]:
 
 def by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> Found:
     """Any image, held to the one target that is given, or else to the one in its label."""
-    if len(targets) > 1:
-        raise InputError(f"--image is held to one target, and {len(targets)} are selected.")
     engine, image = engines.find(reference, "gpubox does not pull it; pull or build it first.")
-    if not targets and labels.TARGET not in image.labels:
-        raise InputError(f"{reference} does not say which target it is.", "Name one with --target.")
-    return Found(engine, image, reference, (targets or select(matrix, [image.labels[labels.TARGET]]))[0])
+    return Found(engine, image, reference, held_to(matrix, targets, reference, image.labels.get(labels.TARGET)))
 
 
 def all_built(engines: Engines, matrix: Matrix) -> list[Found]:

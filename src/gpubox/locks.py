@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -90,10 +90,16 @@ class Locks:
         return path
 
 
+@lru_cache
+def _parsed(content: bytes) -> object:
+    """Hundreds of targets share one lock."""
+    return yaml.load(content, yaml.CSafeLoader)
+
+
 def _read(path: Path, model: type[Model]) -> Model:
     remedy = "Restore it, or delete it and `build` will lock again. A newer gpubox may have written it."
     try:
-        return model.model_validate(yaml.load(path.read_bytes(), yaml.CSafeLoader))
+        return model.model_validate(_parsed(path.read_bytes()))
     except yaml.YAMLError as error:
         raise InputError(f"The lock {path} is not YAML: {error}", remedy) from None
     except ValidationError as error:

@@ -33,7 +33,7 @@ UNREACHABLE = re.compile(
     r"|unknown ?issuer|unknown authority",
     re.IGNORECASE,
 )
-REMEDY = "Check the network, and the proxy, mirror and CA settings that docs/building.md lists."
+REMEDY = "Check the network, and the proxy, mirror and CA settings that docs/reference/building.md lists."
 
 
 @dataclass(frozen=True)

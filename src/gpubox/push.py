@@ -11,6 +11,7 @@ from gpubox.pipeline import releases, sbom, tags, upload
 from gpubox.pipeline.registry import Repository
 from gpubox.render import render
 from gpubox.target import Target
+from gpubox.verify.evidence import passing_report
 from gpubox.verify.report import Report, stored
 
 
@@ -34,19 +35,7 @@ def repository(registry: str) -> str:
 def evidence(found: Found, required: Level) -> Report:
     if labels.REHEARSAL in found.image.labels:
         raise FailedError(f"{found.reference} is not pushed: it is a rehearsal, built from stand-ins.")
-    name = found.target.tag
-    report = stored(found.target.name, found.engine.image_id(found.image))
-    if report is None:
-        raise FailedError(
-            f"{found.reference} is not pushed: this very image has no report from today's suites.",
-            f"Run `verify --target {name}` first.",
-        )
-    if shortfall := report.shortfall(required):
-        raise FailedError(
-            f"{found.reference} is not pushed, as its report does not pass: {shortfall}",
-            f"Run `verify --target {name} --require {required}` until it passes.",
-        )
-    return report
+    return passing_report(found, required, "pushed")
 
 
 def candidate_evidence(found: Found) -> Report | None:

@@ -34,6 +34,10 @@ def test_it_finds_the_packages_the_duplicates_and_the_code_of_other_cards(
     [found] = engine.gpubox_json("size", *flags)
     packages = {part["name"]: part["size_bytes"] for part in found["packages"]}
     assert (packages["libbig1 (Debian)"], packages["my-app"]) == (200_000, 200_008)
+    assert (found["python_bytes"], found["bytecode_bytes"]) == (
+        200_008 + len(tree[f"{SITE}/my_app-1.dist-info/RECORD"]),
+        3,
+    )
     assert found["duplicates"] == [{"paths": [f"/{SITE}/app/b,c", "/usr/lib/big"], "size_bytes": 200_000}]
     unused = {part["name"]: part["size_bytes"] for part in found["other_gpus"]}
     assert unused.keys() == {"/opt/libboth.so", "/opt/libother.so", "/opt/libamd.so"}

@@ -7,10 +7,10 @@ from rich.spinner import Spinner
 
 from gpubox import console, files
 from gpubox.cluster import apptainer, sif
-from gpubox.errors import FailedError
 from gpubox.images import Found
 from gpubox.levels import Level
-from gpubox.verify.report import Report, stored
+from gpubox.verify.evidence import passing_report
+from gpubox.verify.report import Report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +30,7 @@ def destination(found: Found, out: str) -> Path:
 
 def evidence(found: Found) -> Report:
     """At any level: the cluster may be where the image first meets a GPU."""
-    remedy = f"Run `verify --target {found.target.tag}` until it passes."
-    report = stored(found.target.name, found.engine.image_id(found.image))
-    if report is None:
-        raise FailedError(f"{found.reference} is not exported: it has no report from today's suites.", remedy)
-    if shortfall := report.shortfall("inspected"):
-        raise FailedError(f"{found.reference} is not exported, as its report does not pass: {shortfall}", remedy)
-    return report
+    return passing_report(found, "inspected", "exported")
 
 
 def export(found: Found, path: Path, fast: bool) -> Exported:

@@ -13,7 +13,7 @@ from gpubox import labels
 from gpubox.cluster.job import absolute
 from gpubox.errors import InputError, MissingError
 from gpubox.matrix.model import Matrix
-from gpubox.matrix.select import select
+from gpubox.matrix.select import held_to
 from gpubox.target import Target
 
 # Source: apptainer/sif pkg/sif. The header has the magic, and the number and place of the descriptors.
@@ -55,11 +55,7 @@ class Sif:
         return self.origin.target if self.origin else self.labels.get(labels.TARGET)
 
     def held_to(self, matrix: Matrix, named: list[Target]) -> Target:
-        if len(named) > 1:
-            raise InputError(f"--image is held to one target, and {len(named)} are selected.")
-        if not named and not self.target_name:
-            raise InputError(f"{self.path} does not say which target it is.", "Name one with --target.")
-        return (named or select(matrix, [str(self.target_name)]))[0]
+        return held_to(matrix, named, str(self.path), self.target_name)
 
 
 def locate(name: str | Path) -> Path:

@@ -9,8 +9,9 @@ INTRODUCTION = """\
 
 <!-- Made from src/gpubox/data/troubles.yaml. -->
 
-[`doctor`](doctor.md) finds the faults of a host, and `explain` finds these messages in a log. Both print the remedy
-for your distribution. The entries are model-labelled from public threads, and no remedy has been tried on a GPU.
+[`doctor`](reference/doctor.md) finds the faults of a host, and `explain` finds these messages in a log. Both print
+the remedy for your distribution. The entries are model-labelled from public threads, and no remedy has been tried on
+a GPU.
 """
 SECTIONS = {"host": "On the host", "image": "In an image or a build"}
 

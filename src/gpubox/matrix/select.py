@@ -33,6 +33,15 @@ def everything(matrix: Matrix) -> list[Target]:
     return [matrix.target(choice) for choice in matrix.choices.values()]
 
 
+def held_to(matrix: Matrix, named: Sequence[Target], image: str, labelled: str | None) -> Target:
+    """The target of --image: the one that is named, or else the one that the image gives."""
+    if len(named) > 1:
+        raise InputError(f"--image is held to one target, and {len(named)} are selected.")
+    if not named and not labelled:
+        raise InputError(f"{image} does not say which target it is.", "Name one with --target.")
+    return (named or select(matrix, [str(labelled)]))[0]
+
+
 def is_glob(text: str) -> bool:
     return any(character in text for character in "*?[")
 

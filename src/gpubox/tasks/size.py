@@ -15,10 +15,7 @@ from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, is_dry, report_dry
 SHOWN_ROWS = 12
 
 
-@task(
-    target=ALL_BUILT,
-    engine=ENGINE_WITH_IMAGE,
-)
+@task(target=ALL_BUILT, engine=ENGINE_WITH_IMAGE)
 def size(c: Context, target: list[str] | None = None, engine: str = "", matrix: str = "", json: bool = False) -> None:
     """Show where an image's bytes are."""
     from gpubox import engines, images
