@@ -23,7 +23,7 @@ STAGES = {
     "the parts of pydantic and rich that load on first use": (
         "import rich.console, rich.table\nclass Model(pydantic.BaseModel): field: int = pydantic.Field()"
     ),
-    "gpubox's modules": "import gpubox.cli, gpubox.doctor.advice",
+    "gpubox's modules": "import gpubox.cli, gpubox.doctor.advice, gpubox.matrix.load",
     "reading the matrix": "import gpubox.matrix.load as m; loaded = m.load(m.paths.DEFAULT_MATRIX)",
     "asking the engines, and reading the host": (
         "import gpubox.host.read as r; gpubox.doctor.advice.advise(r.read_host(r.Machine()), loaded)"
@@ -81,7 +81,7 @@ def _starts(copy: Sandbox, runs: int) -> list[Row]:
 
 def _stages(copy: Sandbox) -> Profile:
     run = copy.python("\n".join(f"print({name!r}, flush=True)\n{code}" for name, code in STAGES.items()) + "\nprint()")
-    return profile("One run of `doctor`", "s", ((line, seconds) for line, seconds in run.lines if line in STAGES))
+    return profile("The steps of `doctor`, one after another", "s", ((line, seconds) for line, seconds in run.lines if line in STAGES))
 
 
 def _on_all(copy: Sandbox, task: str, matrix: Path, registry: str) -> Run:

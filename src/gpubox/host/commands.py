@@ -5,17 +5,17 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
-from typing import Literal
-
-from pydantic import BaseModel
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Literal
 
 SECONDS = 10
 MAX_OUTPUT = 1 << 20
 
 
-class Answer(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Answer:
     status: Literal["ok", "failed", "missing", "silent"]
     # Standard output, and after a failure the errors too.
     text: str = ""
@@ -30,10 +30,22 @@ class Answer(BaseModel):
         return words.get(self.status) or f"says: {' '.join(self.text.split())[:400]}"
 
 
-def ask(commands: Mapping[str, Sequence[str]]) -> dict[str, Answer]:
-    answers = dict.fromkeys(commands, Answer(status="missing"))
+Questions = Mapping[str, Sequence[str]]
+# Waits for the answers to questions that are already asked.
+Pending = Callable[[], dict[str, Answer]]
+Started = tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]
+
+
+def ask(commands: Questions) -> dict[str, Answer]:
+    with asking(commands) as answers:
+        return answers()
+
+
+@contextmanager
+def asking(commands: Questions) -> Iterator[Pending]:
+    """The block may do other work while the programs run."""
     with ExitStack() as stack:
-        started = {}
+        started: dict[str, Started] = {}
         for name, command in commands.items():
             # Files, not pipes, and no wait after the kill: a process that is stuck in a driver cannot be ended.
             out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
@@ -44,16 +56,20 @@ def ask(commands: Mapping[str, Sequence[str]]) -> dict[str, Answer]:
                 stack.callback(_kill, process)
                 started[name] = process, out, err
         deadline = time.monotonic() + SECONDS
-        for name, (process, out, err) in started.items():
-            # Popen.wait looks less and less often, and would answer up to 50 ms late.
-            while (code := process.poll()) is None and time.monotonic() < deadline:
-                time.sleep(0.002)
-            if code is None:
-                answers[name] = Answer(status="silent")
-                continue
-            output = b"".join(os.pread(file.fileno(), MAX_OUTPUT, 0) for file in ([out, err] if code else [out]))
-            answers[name] = Answer(status="failed" if code else "ok", text=output.decode(errors="replace"))
-    return answers
+        yield lambda: {name: _answer(started.get(name), deadline) for name in commands}
+
+
+def _answer(started: Started | None, deadline: float) -> Answer:
+    if not started:
+        return Answer(status="missing")
+    process, out, err = started
+    # Popen.wait looks less and less often, and would answer up to 50 ms late.
+    while (code := process.poll()) is None and time.monotonic() < deadline:
+        time.sleep(0.002)
+    if code is None:
+        return Answer(status="silent")
+    output = b"".join(os.pread(file.fileno(), MAX_OUTPUT, 0) for file in ([out, err] if code else [out]))
+    return Answer(status="failed" if code else "ok", text=output.decode(errors="replace"))
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gpubox.host import GPU_CLASSES, amd, commands, nvidia, session, wanted_engine
+from gpubox.host import GPU_CLASSES, amd, commands, containers, nvidia, session
 from gpubox.host.machine import Machine
 from gpubox.host.model import Host, PciCard, Setting
 
@@ -25,7 +25,8 @@ def own_distributions() -> tuple[str, ...]:
     return _distributions(Machine())
 
 
-def read_host(machine: Machine, engine: str = "") -> Host:
+def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None = None) -> Host:
+    """`asked` is for a caller that has already put `containers.questions`."""
     record = machine.record
     kernel = _kernel(machine)
     wsl = bool(machine.exists("dev/dxg") or "microsoft" in (kernel or "").lower())
@@ -41,7 +42,8 @@ def read_host(machine: Machine, engine: str = "") -> Host:
         else:
             family = next(filter(FIRMWARE_QUERIES.__contains__, distributions), None)
             firmware = {FIRMWARE: FIRMWARE_QUERIES[family]} if family and any(g.integrated for g in of_amd) else {}
-            session.take(record, questions | firmware, wanted_engine(engine))
+            answers = commands.ask({**questions, **firmware, **({} if asked else containers.questions(engine))})
+            session.take(record, answers | (asked() if asked else {}))
         record.commands |= nvidia.ask_again(record.commands)
 
     of_nvidia = nvidia.gpus(machine, pci or ())
@@ -81,7 +83,7 @@ def read_host(machine: Machine, engine: str = "") -> Host:
         home_pythons=home_pythons,
         engines=engines,
         engine_faults=engine_faults,
-        tools={name: answer.text for name, answer in record.commands.items() if name in session.TOOLS and answer.ok},
+        tools={name: answer.text for name, answer in record.commands.items() if name in containers.TOOLS and answer.ok},
         unreadable=tuple(record.unreadable),
     )
 

@@ -5,12 +5,13 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gpubox.host import COPYING_DRIVER, commands
+from gpubox.host import COPYING_DRIVER
 from gpubox.host.commands import Answer
+from gpubox.host.containers import ENGINES
 from gpubox.host.machine import Record, User
 from gpubox.host.model import Engine
 
@@ -18,14 +19,6 @@ VARIABLES = r"HSA_OVERRIDE_GFX_VERSION(?:_[0-9]+)?|(?:ROCR|HIP|CUDA)_VISIBLE_DEV
 # A mask may name a card by its unique id.
 UNIQUE_ID = r"(?<=GPU-)[0-9a-fA-F-]{8,}|(?<=MIG-)[0-9a-fA-F-]{8,}"
 PROGRAMS = ("nvidia-ctk", "nvidia-container-runtime-hook")
-# Each prints the version, the runtime, the cgroup driver, words for what kind it is, and the store.
-ENGINES = {
-    "podman": "{{.Version.Version}}|{{.Host.OCIRuntime.Name}}|{{.Host.CgroupManager}}"
-    "|{{if .Host.Security.Rootless}}rootless{{end}} {{.Store.GraphDriverName}}|{{.Store.GraphRoot}}",
-    "docker": "{{.ServerVersion}}|{{.DefaultRuntime}}|{{.CgroupDriver}}"
-    "|{{.SecurityOptions}} {{.Driver}} {{.OperatingSystem}}|{{.DockerRootDir}}",
-}
-TOOLS = ("toolbox", "distrobox")
 
 
 def variables() -> dict[str, str]:
@@ -33,10 +26,8 @@ def variables() -> dict[str, str]:
     return found | ({"PYTHONPATH": "set"} if os.environ.get("PYTHONPATH") else {})
 
 
-def take(record: Record, questions: Mapping[str, Sequence[str]], engine: str | None) -> None:
-    """Fills the record. With an engine named, the other is not asked."""
-    asked = {name: [name, "info", f"--format={form}"] for name, form in ENGINES.items() if engine in (None, name)}
-    answers = commands.ask({**questions, **asked, **{tool: [tool, "--version"] for tool in TOOLS}})
+def take(record: Record, answers: Mapping[str, Answer]) -> None:
+    """Fills the record."""
     for name, answer in answers.items():
         if name in ENGINES and answer.ok:
             facts, _, store = answer.text.strip().rpartition("|")

@@ -9,8 +9,6 @@ from invoke import Context
 
 from gpubox import console
 from gpubox.errors import InputError
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import ENGINE_WITH_IMAGE, Batch, choice, is_dry, number, report_dry, task
 
 if TYPE_CHECKING:
@@ -100,6 +98,8 @@ def _images(
     json: bool,
 ) -> None:
     from gpubox import engines, images
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.measure import speed
     from gpubox.verify import verifier
 

@@ -5,8 +5,6 @@ from dataclasses import asdict
 from invoke import Context
 
 from gpubox import console
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, task
 
 
@@ -18,6 +16,8 @@ def build(c: Context, target: list[str] | None = None, engine: str = "", matrix:
     from gpubox.doctor.advice import default_target
     from gpubox.host.machine import Machine
     from gpubox.host.read import read_host
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
 
     loaded = load(matrix)
     chosen = select(loaded, target) if target else [default_target(read_host(Machine(), engine), loaded)]

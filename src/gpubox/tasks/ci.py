@@ -8,8 +8,6 @@ from pathlib import Path
 from invoke import Context
 
 from gpubox import console, files
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.pipeline.text import markdown_table, one_line
 from gpubox.tasks.common import RELEASE_GROUP, Batch, is_dry, number, report_dry, task
 from gpubox.tasks.registry_flags import REQUIRE, chosen_repository, required_level
@@ -34,6 +32,8 @@ def plan(
     json: bool = False,
 ) -> None:
     """Say which targets need building, and why. It needs no engine."""
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import jobs
     from gpubox.pipeline import plan as planning
 
@@ -91,6 +91,8 @@ def ci(
 ) -> None:
     """Build, verify and publish whatever the registry lacks."""
     from gpubox import engines
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import plan as planning
     from gpubox.pipeline.cache import RegistryCache
     from gpubox.pipeline.ci import Outcome, Pipeline

@@ -10,8 +10,6 @@ from invoke import Context, Exit, Task
 
 from gpubox import console
 from gpubox.errors import InputError, MissingError
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
 
 
@@ -34,6 +32,8 @@ def export(
     from gpubox import engines, images
     from gpubox.cluster import apptainer
     from gpubox.cluster import export as exporting
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
 
     loaded = load(matrix)
     chosen = select(loaded, target or [])

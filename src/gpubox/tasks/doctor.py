@@ -9,7 +9,6 @@ from invoke import Context, Exit
 from gpubox import console
 from gpubox.errors import FailedError, InputError
 from gpubox.findings import errors, show_with_remedy
-from gpubox.matrix.load import load
 from gpubox.tasks.common import is_dry, report_dry, task
 
 MAX_LOG = 32 * 2**20
@@ -21,19 +20,25 @@ MAX_LOG = 32 * 2**20
 )
 def doctor(c: Context, root: str = "", save: str = "", engine: str = "", matrix: str = "", json: bool = False) -> None:
     """Say which image suits this host, and what is in the way."""
-    from gpubox.doctor import advice, output
-    from gpubox.host.machine import Machine, check_destination, check_root
-    from gpubox.host.read import read_host
+    from gpubox.host import commands, containers
 
-    loaded, machine = load(matrix), Machine(Path(root).expanduser() if root else None)
-    if machine.root:
-        check_root(machine.root)
-    if save:
-        check_destination(folder := Path(save).expanduser().resolve())
-        if is_dry(c):
+    only_says = bool(save) and is_dry(c)
+    # `podman info` takes longer than all the rest, so it runs while the rest is imported.
+    with commands.asking({} if root or only_says else containers.questions(engine)) as asked:
+        from gpubox.doctor import advice, output
+        from gpubox.host.machine import Machine, check_destination, check_root
+        from gpubox.host.read import read_host
+        from gpubox.matrix.load import load
+
+        loaded, machine = load(matrix), Machine(Path(root).expanduser() if root else None)
+        if machine.root:
+            check_root(machine.root)
+        if save:
+            check_destination(folder := Path(save).expanduser().resolve())
+        if only_says:
             report_dry("write", [str(folder)], json)
             return
-    result = advice.advise(read_host(machine, engine), loaded)
+        result = advice.advise(read_host(machine, engine, asked), loaded)
     if save:
         machine.save(folder)
         console.note(f"Wrote {folder}")

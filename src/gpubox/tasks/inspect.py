@@ -6,7 +6,6 @@ from pathlib import Path
 from invoke import Context, Exit
 
 from gpubox import console
-from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import FailedError, InputError
 from gpubox.findings import errors
 from gpubox.tasks.common import ENGINE_WITH_IMAGE, is_dry, report_dry, task
@@ -24,6 +23,7 @@ def inspect(
 ) -> None:
     """List the GPU code in an image or in files, and say which GPUs it runs on."""
     from gpubox import engines
+    from gpubox.backends import GPU_BACKENDS
     from gpubox.inspection import scan, verdict
     from gpubox.inspection.fit import Gpu
     from gpubox.inspection.programs import Survey

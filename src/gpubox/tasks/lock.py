@@ -5,8 +5,6 @@ from dataclasses import asdict
 from invoke import Context
 
 from gpubox import console
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import RELEASE_GROUP, Batch, is_dry, report_dry, task
 
 
@@ -20,6 +18,8 @@ def lock(
     """Lock packages, git sources and base images, and print what changed."""
     from gpubox import network
     from gpubox.build.relock import Relocker
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
 
     loaded = load(matrix)
     chosen = select(loaded, target or ["release"])

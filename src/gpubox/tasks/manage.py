@@ -4,8 +4,6 @@ from invoke import Context
 
 from gpubox import console, paths
 from gpubox.errors import InputError, MissingError
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import is_dry, report_dry, task
 
 
@@ -18,6 +16,8 @@ def toolbox(c: Context, target: list[str] | None = None, name: str = "", engine:
     """Create a Toolbx box from a built image."""
     from gpubox import engines, images
     from gpubox import toolbox as boxes
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.target import box_name
 
     loaded = load(matrix)

@@ -3,8 +3,6 @@
 from invoke import Context
 
 from gpubox import console
-from gpubox.matrix.load import load
-from gpubox.matrix.select import everything, select
 from gpubox.target import DEFAULT_PYTHON, Target
 from gpubox.tasks.common import task
 
@@ -12,6 +10,9 @@ from gpubox.tasks.common import task
 @task()
 def targets(c: Context, target: list[str] | None = None, matrix: str = "", json: bool = False) -> None:
     """List what can be built."""
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import everything, select
+
     loaded = load(matrix)
     chosen = select(loaded, target) if target else everything(loaded)
     if json:

@@ -5,8 +5,6 @@ from dataclasses import asdict
 from invoke import Context
 
 from gpubox import console
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, is_dry, report_dry, task
 from gpubox.tasks.registry_flags import chosen_registry
 
@@ -29,6 +27,8 @@ def push(
     """Publish images that have a passing report."""
     from gpubox import engines, images
     from gpubox import push as publishing
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
 
     loaded = load(matrix)
     chosen = select(loaded, target or [])

@@ -4,17 +4,18 @@ from typing import TYPE_CHECKING, get_args
 
 from gpubox.errors import InputError
 from gpubox.levels import Level, RequiredLevel, reaches
-from gpubox.matrix.model import Matrix
-from gpubox.matrix.schema import check_registry
 from gpubox.tasks.common import choice
 
 if TYPE_CHECKING:
+    from gpubox.matrix.model import Matrix
     from gpubox.pipeline.registry import Repository
 
 REQUIRE = "A higher level than the matrix requires: cpu or gpu."
 
 
-def chosen_registry(flag: str, matrix: Matrix) -> str:
+def chosen_registry(flag: str, matrix: "Matrix") -> str:
+    from gpubox.matrix.schema import check_registry
+
     try:
         registry = check_registry(flag) if flag else matrix.registry
     except ValueError as error:
@@ -24,14 +25,14 @@ def chosen_registry(flag: str, matrix: Matrix) -> str:
     return registry
 
 
-def chosen_repository(flag: str, matrix: Matrix) -> "Repository":
+def chosen_repository(flag: str, matrix: "Matrix") -> "Repository":
     from gpubox.pipeline.registry import Repository
     from gpubox.push import repository
 
     return Repository(repository(chosen_registry(flag, matrix)))
 
 
-def required_level(flag: str, matrix: Matrix) -> Level:
+def required_level(flag: str, matrix: "Matrix") -> Level:
     level: Level = choice("--require", flag, get_args(RequiredLevel)) if flag else matrix.require
     if not reaches(level, matrix.require):
         raise InputError(

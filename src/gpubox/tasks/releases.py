@@ -10,8 +10,6 @@ from invoke import Context
 from gpubox import console
 from gpubox.errors import InputError
 from gpubox.levels import Level
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.pipeline.text import one_line
 from gpubox.target import Target
 from gpubox.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, task
@@ -41,6 +39,8 @@ def pull(
     from gpubox.doctor.advice import default_target
     from gpubox.host.machine import Machine
     from gpubox.host.read import read_host
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import pull as pulling
     from gpubox.render import unofficial
 
@@ -93,6 +93,8 @@ def promote(
     json: bool = False,
 ) -> None:
     """Move the release tag to a verified candidate, with no rebuild. It needs no engine."""
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import promote as promoting
 
     loaded = load(matrix)
@@ -114,6 +116,8 @@ def rollback(
     c: Context, target: list[str] | None = None, registry: str = "", to: str = "", matrix: str = "", json: bool = False
 ) -> None:
     """Move the release tag back to an earlier release. It needs no engine."""
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import releases
 
     loaded = load(matrix)

@@ -5,8 +5,6 @@ from pathlib import Path
 from invoke import Context
 
 from gpubox import console, files
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import RELEASE_GROUP, is_dry, task
 
 
@@ -20,6 +18,8 @@ def render(
 ) -> None:
     """Write each target's Dockerfile with its context, and its toolbox definitions."""
     from gpubox import render as rendering
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import bake as baking
 
     loaded = load(matrix)

@@ -7,8 +7,6 @@ from invoke import Context
 
 from gpubox import console, files
 from gpubox.errors import FailedError, InputError
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import Batch, is_dry, report_dry, task
 from gpubox.tasks.registry_flags import chosen_repository
 
@@ -33,6 +31,8 @@ def report(
 ) -> None:
     """Write a page, and a Markdown summary, of the images and their evidence."""
     from gpubox import engines, images
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.pipeline import overview, page
 
     loaded = load(matrix)

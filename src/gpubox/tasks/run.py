@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING
 from invoke import Context, Exit
 
 from gpubox import console, paths
-from gpubox.backends import GPU_BACKENDS
 from gpubox.errors import InputError, MissingError
-from gpubox.matrix.load import load
-from gpubox.matrix.model import Matrix
-from gpubox.matrix.select import select
 from gpubox.target import Target
 from gpubox.tasks.common import ENGINE_WITH_IMAGE, choice, is_dry, task
 
 if TYPE_CHECKING:
     from gpubox.engines import Engines
     from gpubox.host.model import Host
+    from gpubox.matrix.model import Matrix
 
 
 @task(
@@ -40,11 +37,14 @@ def run(
 ) -> None:
     """Open a shell or run a command in an image, with the GPU and the current folder."""
     from gpubox import engines, images, running
+    from gpubox.backends import GPU_BACKENDS
     from gpubox.doctor.choice import cards_for, environment
     from gpubox.host import wanted_engine
     from gpubox.host.machine import Machine
     from gpubox.host.model import Engine
     from gpubox.host.read import read_host
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.render import unofficial
 
     choice("--device", device, ("auto", "cpu", "gpu"))
@@ -90,7 +90,7 @@ def run(
         raise Exit(code=code)
 
 
-def _default(available: "Engines", matrix: Matrix, host: "Host") -> Target:
+def _default(available: "Engines", matrix: "Matrix", host: "Host") -> Target:
     from gpubox import images
     from gpubox.doctor.choice import cards_for, choose
 

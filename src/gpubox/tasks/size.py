@@ -7,8 +7,6 @@ from dataclasses import asdict
 from invoke import Context
 
 from gpubox import console
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.pipeline.text import instruction, one_line
 from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, is_dry, report_dry, task
 
@@ -19,6 +17,8 @@ SHOWN_ROWS = 12
 def size(c: Context, target: list[str] | None = None, engine: str = "", matrix: str = "", json: bool = False) -> None:
     """Show where an image's bytes are."""
     from gpubox import engines, images
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.measure.size import of_image
 
     loaded = load(matrix)

@@ -8,8 +8,6 @@ from invoke import Context
 from gpubox import console
 from gpubox.errors import FailedError, InputError
 from gpubox.levels import Level, RequiredLevel
-from gpubox.matrix.load import load
-from gpubox.matrix.select import select
 from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
 
 
@@ -45,6 +43,8 @@ def verify(
     """Prove that images work, and store the reports."""
     from gpubox import engines, images, troubles
     from gpubox.cluster import apptainer, sif
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
     from gpubox.verify import boxes, output, verifier
     from gpubox.verify.report import store
 
