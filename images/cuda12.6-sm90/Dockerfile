@@ -76,15 +76,18 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     && rm -f /usr/bin/*lto-dump*
 
 # The installer runs from its own stage, with that stage's libraries. Installing there and copying the result would
-# store it twice, and make Podman read all of it in every later build.
+# store it twice, and make Podman read all of it in every later build. Its copy of the channel's index is large, and
+# names the mirror.
 COPY scripts/conda_env.py scripts/finish-env locks/conda.txt /opt/gpubox/build/
 RUN --mount=type=bind,from=installer,target=/mnt \
     --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
     cd /opt/gpubox/build \
     && libraries=/mnt/usr/lib/x86_64-linux-gnu \
-    && PYTHONPATH=/mnt/opt/gpubox/installer ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+    && XDG_CACHE_HOME=/tmp/index PYTHONPATH=/mnt/opt/gpubox/installer \
+        ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
         /mnt/usr/bin/python3 -B -S conda_env.py conda.txt /opt/gpubox/env \
+    && rm -rf /tmp/index \
     && ./finish-env /opt/gpubox/env
 COPY locks/pip.txt /opt/gpubox/build/
 # llama.cpp finds the GPU libraries of torch's wheels through ld.so.conf, so there is one copy of each.

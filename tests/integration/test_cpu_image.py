@@ -42,6 +42,12 @@ def test_labels_record_the_target_and_its_versions(podman, cpu_image):
     assert config["Labels"].get("io.gpubox.local-base") == (None if pulled else "mmdebstrap-bookworm")
 
 
+def test_no_cache_of_the_build_is_left_in_it(podman, cpu_image):
+    """They are large, and name the host's mirrors."""
+    caches = "find /root/.cache /tmp /var/cache/gpubox /var/lib/apt/lists -type f -size +0 2>/dev/null; true"
+    assert not podman.cli("run", "--rm", cpu_image["image"], "sh", "-c", caches).stdout
+
+
 def test_a_user_can_install_from_the_index_and_cannot_swap_the_stack(podman, cpu_image):
     script = """
         install() { /opt/gpubox/build/online pip install --no-cache-dir --quiet "$@"; }

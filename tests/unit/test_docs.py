@@ -2,13 +2,13 @@
 
 import re
 import shlex
+import sys
 
 import pytest
 
 from gpubox.benchmark import page, results
 from gpubox.cli import namespace
-from gpubox.tasks import reference
-from support import ROOT
+from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CODE_BLOCK = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
@@ -54,7 +54,8 @@ def test_a_wrong_link_or_flag_is_found(tmp_path):
 
 
 def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run: python -m gpubox.tasks.reference"
+    # In a process of its own, since Invoke gives a flag's help only once.
+    assert (ROOT / "docs/reference.md").read_text() == run(sys.executable, "-m", "gpubox.tasks.reference").stdout
 
 
 def test_the_figures_page_is_that_of_the_measurements():

@@ -133,7 +133,7 @@ def test_tags():
     ("command", "cause"),
     [
         (["plan", "--max-jobs", "257"], "from 1 to 256"),
-        (["plan", "--max-compiles", "many"], "Give a number"),
+        (["plan", "--max-compiles", "many"], "Give a whole number"),
         (["ci"], "no registry"),
         (["rollback"], "--target"),
         (["promote", "--report"], "needs a value"),

@@ -81,7 +81,11 @@ def _starts(copy: Sandbox, runs: int) -> list[Row]:
 
 def _stages(copy: Sandbox) -> Profile:
     run = copy.python("\n".join(f"print({name!r}, flush=True)\n{code}" for name, code in STAGES.items()) + "\nprint()")
-    return profile("The steps of `doctor`, one after another", "s", ((line, seconds) for line, seconds in run.lines if line in STAGES))
+    return profile(
+        "The steps of `doctor`, one after another",
+        "s",
+        ((line, seconds) for line, seconds in run.lines if line in STAGES),
+    )
 
 
 def _on_all(copy: Sandbox, task: str, matrix: Path, registry: str) -> Run:
