@@ -56,6 +56,14 @@ def test_the_page_has_the_spread_the_missed_goal_and_the_profile(tmp_path):
     assert results.read(tmp_path) == made_up() and not page.foreign_file(tmp_path)
 
 
+def test_notes_at_the_end_of_the_page_are_kept(tmp_path):
+    page.write(tmp_path, made_up())
+    path = tmp_path / page.PAGE
+    path.write_text(written := path.read_text() + "Why it is slow.\n", newline="\r\n")
+    page.write(tmp_path, made_up())
+    assert path.read_text() == written
+
+
 def test_damaged_results_are_read_or_refused(tmp_path):
     whole, seeded, refused = made_up().model_dump_json().encode(), random.Random(9), 0
     for _ in range(200):

@@ -59,7 +59,7 @@ def test_the_reference_is_current():
 
 
 def test_the_figures_page_is_that_of_the_measurements():
-    for name, text in page.documents(results.read(ROOT / "docs")).items():
+    for name, text in page.documents(results.read(ROOT / "docs"), page.notes(ROOT / "docs")).items():
         assert (ROOT / "docs" / name).read_text() == text
 
 

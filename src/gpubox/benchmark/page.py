@@ -12,6 +12,7 @@ PAGE, CHART = "figures.md", "figures.svg"
 COLUMNS = ("figure", "gpubox", "against", "ratio", "goal", "met")
 TEMPLATES = Path(__file__).with_name("templates")
 MARK = "Written by `bench`"
+NOTES = "<!-- `bench` keeps what follows. -->\n"
 # How far the chart's bars reach, as a multiple of the goal or the baseline.
 REACH = 1.5
 
@@ -27,11 +28,17 @@ class Bar:
 
 
 def write(folder: Path, measured: Results) -> None:
-    for name, text in documents(measured).items():
+    for name, text in documents(measured, notes(folder)).items():
         files.write_text(folder / name, text)
 
 
-def documents(measured: Results) -> dict[str, str]:
+def notes(folder: Path) -> str:
+    """What someone has written at the end of the page."""
+    path = folder / PAGE
+    return path.read_text(errors="replace").partition(NOTES)[2] if path.exists() else ""
+
+
+def documents(measured: Results, kept: str = "") -> dict[str, str]:
     rows = measured.rows
     panels = {
         "Beside the baseline, which is the line": [_bar(row, 1) for row in rows if row.goal.against == goals.BASELINE],
@@ -43,7 +50,7 @@ def documents(measured: Results) -> dict[str, str]:
     )
     return {
         results.FILE: measured.model_dump_json(indent=1) + "\n",
-        PAGE: page,
+        PAGE: f"{page}\n{NOTES}{kept}",
         CHART: templating.render(TEMPLATES / f"{CHART}.j2", panels=shown, reach=REACH, mark=MARK),
     }
 

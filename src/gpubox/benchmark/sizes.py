@@ -78,10 +78,11 @@ def shared_bytes(found: Found, other: Target, locks: Locks) -> int:
 def _both(engine: Engine, target: Target, locks: Locks) -> tuple[Found, Image, size.Breakdown]:
     builder.build(engine, target, locks)
     found = images.in_engine(engine, target)
+    console.note(f"Reading {found.reference}", "bold")
+    parts = size.of_image(found)
     theirs = baseline.build(engine, target, baseline.context(target, locks))
     baseline.check(engine, theirs, target)
-    console.note(f"Reading {found.reference}", "bold")
-    return found, theirs, size.of_image(found)
+    return found, theirs, parts
 
 
 def _base(engine: Engine, image: Image) -> Image:
