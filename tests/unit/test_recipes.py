@@ -11,7 +11,7 @@ import yaml
 from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.recipes import requirements, schema
+from gpubox.recipes import lock, requirements, schema
 from gpubox.recipes.model import Source
 from gpubox.render import render
 from support import ROOT, gpubox, gpubox_json, mutated
@@ -171,6 +171,10 @@ def test_a_name_with_shell_syntax_is_refused(own, key, text):
         ({"sources": [{"git": "https://hunter2@example.org/a.git"}]}, "credential helper"),
         ({"checks": {"a": {"run": "true", "part": "b"}}}, "not among the `choices`"),
         ({"version": 2}, "newer gpubox"),
+        ({"excuse": {"cv2": None}}, "excuse.cv2: give the reason"),
+        ({"excuse": {"cv2": " "}}, "excuse.cv2: give the reason"),
+        ({"excuse": {"cv2>=4": "why"}}, "not a module's or a package's name"),
+        ({"excuse": ["cv2"]}, "excuse: expected lines of `key: value`"),
     ],
 )
 def test_other_refusals(own, recipe, cause):
@@ -195,6 +199,21 @@ def test_an_edit_to_a_check_changes_the_image_and_a_comment_does_not(own, tmp_pa
         return render(one("cpu-a", matrix), matrix.locks).digest
 
     assert digest("ls") == digest("ls # hello\n") != digest("id")
+
+
+def test_excuses_reach_the_images_record_and_leave_the_lock_valid(own):
+    def record_and_request(**more):
+        matrix = own(a={"pip": "einops", **more})
+        [record] = json.loads(rendered("cpu-a", matrix)["config/recipes.json"])["recipes"]
+        return record, lock.request(one("cpu-a", matrix), matrix.locks)
+
+    plain, request = record_and_request()
+    assert list(plain) == ["name", "device_code", "without", "checks"]
+    options = [{"when": {"backends": "cuda"}, "excuse": {"b": "not taken"}}, {"excuse": {"c.d": "taken"}}]
+    excused, same = record_and_request(excuse={"opencv-python": "no screen"}, choices={"part": options})
+    assert excused == {**plain, "excuse": {"opencv-python": "no screen", "c.d": "taken"}}
+    assert request and same == request
+    assert record_and_request(leave_out="torch")[0] == {**plain, "leave_out": ["torch"]}
 
 
 def test_a_requirements_file_as_people_write_it(tmp_path):

@@ -80,11 +80,14 @@ def _record(recipe: Recipe) -> dict[str, object]:
     """With a hash of the checks, so that an edit to one gives a new image, which needs a new report."""
     checks = [(asdict(replace(check, files=())), files.tree_digest(check_files(check))) for check in recipe.checks]
     digest = files.tree_digest({"checks": json.dumps(checks).encode()})
+    # Absent when empty, so that an image without them keeps its hash.
+    optional = {"excuse": dict(recipe.excuses), "leave_out": sorted(set(recipe.leave_out))}
     return {
         "name": recipe.name,
         "device_code": recipe.device_code,
         "without": dict(recipe.lacks),
         "checks": digest[:16],
+        **{key: value for key, value in optional.items() if value},
     }
 
 

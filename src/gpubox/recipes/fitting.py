@@ -116,6 +116,7 @@ def _resolve(written: Written, target: Target, origin: str) -> Recipe:
         checks=tuple(_checks(written, lacks)),
         lacks=tuple(lacks.items()),
         disk_gb=file.disk_gb,
+        excuses=tuple({name: reason for one in contents for name, reason in one.excuse.items()}.items()),
     )
 
 

@@ -61,3 +61,5 @@ class Recipe:
     # What it comes without, and why.
     lacks: tuple[tuple[str, str], ...]
     disk_gb: int
+    # Modules and packages whose faults do not fail the image, each with the reason.
+    excuses: tuple[tuple[str, str], ...] = ()

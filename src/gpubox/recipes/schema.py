@@ -70,6 +70,12 @@ def _one_line(text: str) -> str:
     return text
 
 
+def _reason(value: object) -> object:
+    if value is None or value == "":
+        raise ValueError("give the reason, which the report shows")
+    return value
+
+
 def _among(known: list[str]) -> AfterValidator:
     def check(text: str) -> str:
         if text not in known:
@@ -96,6 +102,8 @@ Value = Annotated[
     BeforeValidator(lambda value: "" if value is None else value),
     WithJsonSchema({"type": ["string", "number", "boolean", "null"]}),
 ]
+ModuleOrPackage = Annotated[str, matching(r"\w[\w.-]{0,199}", "a module's or a package's name")]
+Reason = Annotated[Line, BeforeValidator(_reason), WithJsonSchema({"type": "string", "minLength": 1})]
 LibraryGlob = Annotated[str, matching(r"([\w.*/+-]|\{backend\}|\{toolkit\}){1,200}", "a glob below site-packages")]
 
 
@@ -148,6 +156,8 @@ class Contents(Section):
     """Paths in the image, each with a file or folder of yours."""
     device_code: Annotated[list[LibraryGlob], one_or_more] = []
     """Libraries that must have code for the card."""
+    excuse: dict[ModuleOrPackage, Reason] = {}
+    """Modules and packages whose faults do not fail `verify`, each with the reason."""
 
 
 class Option(Contents):
