@@ -1,5 +1,7 @@
 """OpenCL's devices, for the releases of llama.cpp that use CLBlast. Those take one device, and cannot list any."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """The devices that torch can use."""
 
+from __future__ import annotations
+
 import platform
 import re
 from dataclasses import dataclass
@@ -45,7 +47,7 @@ def cpu() -> Device:
 
 
 def gpus() -> list[Device]:
-    if torch.backends.mps.is_available():
+    if hasattr(torch.backends, "mps") and torch.backends.mps.is_available():
         return [Device(id="mps", name="Apple GPU", gpu=True, can_compile=False)]
     return [_cuda_device(index) for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
 
@@ -56,15 +58,23 @@ def chosen(device: str) -> list[Device]:
     return found if command.use_gpu(device, bool(found), f"torch {torch.__version__}") else [cpu()]
 
 
+def never_offered(device: Device, failure: RuntimeError) -> str | None:
+    """A reason to skip: older releases of torch have few 16-bit operators for the CPU."""
+    if device.gpu or command.in_own_image() or not re.search(r"not implemented for '(Half|BFloat16)'", str(failure)):
+        return None
+    return "this torch lacks 16-bit operators for the CPU"
+
+
 def _cuda_device(index: int) -> Device:
     card = torch.cuda.get_device_properties(index)
     nvidia = torch.version.hip is None
-    arch = f"sm{card.major}{card.minor}" if nvidia else card.gcnArchName.split(":")[0]
+    # An old torch does not name AMD's architectures.
+    arch = f"sm{card.major}{card.minor}" if nvidia else getattr(card, "gcnArchName", "").split(":")[0]
     return Device(
         id=f"cuda:{index}",
         name=card.name,
         gpu=True,
-        arch=arch,
+        arch=arch or None,
         memory_bytes=card.total_memory,
         native_bf16=card.major >= NVIDIA_BF16_FROM if nvidia else not AMD_WITHOUT_BF16.fullmatch(arch),
         can_compile=card.major >= NVIDIA_TRITON_FROM if nvidia else not AMD_WITHOUT_TRITON.fullmatch(arch),

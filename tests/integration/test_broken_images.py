@@ -77,7 +77,7 @@ def shuffled_labels(tmp_path):
     folder.mkdir(0o700)
     labels = {"data_batch_1": np.random.default_rng(0).permutation(data.train.labels), "test_batch": data.test.labels}
     for (name, column), images in zip(labels.items(), (data.train, data.test), strict=True):
-        records = np.column_stack([column.astype(np.uint8), images.pixels.reshape(len(column), -1)])
+        records = np.column_stack([column, np.reshape(images.pixels, (len(column), -1))])
         (folder / f"{name}.bin").write_bytes(records[:5000].tobytes())
     return folder
 

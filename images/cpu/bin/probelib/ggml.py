@@ -1,5 +1,7 @@
 """llama.cpp's devices, and loading a model so that its log can be read."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import ctypes
@@ -146,8 +148,9 @@ def chosen(wanted: str, listed: list[Device]) -> list[Device]:
 
 
 def multiplier(device: Device) -> Callable[[Any, Any], Any] | None:
-    """What computes a @ b.T of square fp32 arrays on that device. None where the release has no way to name one."""
+    """What computes a @ b.T of square lists of rows on that device. None where the release has no way to name one."""
     import llama_cpp
+    import numpy as np
 
     library = llama_cpp.llama_cpp._lib
     if not hasattr(library, "ggml_backend_init_by_name"):
@@ -161,6 +164,7 @@ def multiplier(device: Device) -> Callable[[Any, Any], Any] | None:
         return ctypes.c_void_p(pointer)
 
     def multiply(a: Any, b: Any) -> Any:
+        a, b = np.array([a, b], np.float32)
         backend = made("backend_init_by_name", device.id.encode(), None)
         context = made("init", _InitParams(2**20, None, True))
         left, right = (made("new_tensor_2d", context, F32, *map(ctypes.c_int64, a.shape)) for _ in range(2))
@@ -173,7 +177,7 @@ def multiplier(device: Device) -> Callable[[Any, Any], Any] | None:
         if status := library.ggml_backend_graph_compute(backend, graph):
             raise RuntimeError(f"ggml's computation ended with status {status}")
         library.ggml_backend_tensor_get(product, result.ctypes, *whole)
-        return result
+        return result.tolist()
 
     return multiply
 

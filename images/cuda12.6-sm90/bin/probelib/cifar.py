@@ -3,6 +3,9 @@
 CIFAR-10: Alex Krizhevsky, Learning Multiple Layers of Features from Tiny Images, 2009.
 """
 
+from __future__ import annotations
+
+import codecs
 import io
 import pickle
 import re
@@ -12,9 +15,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from probelib.command import BadInput
 
@@ -29,8 +29,16 @@ FOLDERS = ("cifar-10-batches-bin", "cifar-10-batches-py")
 
 @dataclass(frozen=True)
 class Images:
-    pixels: NDArray[np.uint8]
-    labels: NDArray[np.int64]
+    """Plain bytes, as an image need not have numpy."""
+
+    # By image, colour, row and column.
+    pixels: memoryview
+    labels: memoryview
+
+    @classmethod
+    def of(cls, pixels: bytes, labels: bytes) -> Images:
+        # torch wants to be able to write to a buffer that it shares.
+        return cls(memoryview(bytearray(pixels)).cast("B", (len(labels), 3, 32, 32)), memoryview(labels))
 
 
 @dataclass(frozen=True)
@@ -40,37 +48,79 @@ class Dataset:
     classes: tuple[str, ...]
 
 
+class _Type:
+    """Takes the place of numpy's dtype in a pickle."""
+
+    def __init__(self, code: str, *_: object) -> None:
+        self.code = code
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.big_endian = state[1] == ">"
+
+
+class _Array:
+    """Takes the place of numpy's array in a pickle."""
+
+    def __init__(self, *_: object) -> None:
+        self.values = b""
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        *_, kind, by_column, content = state
+        if by_column or not re.fullmatch("[iu][1248]", kind.code):
+            raise pickle.UnpicklingError("its arrays are not rows of whole numbers")
+        self.values = content.encode("latin1") if isinstance(content, str) else _as_bytes(content)
+        if (size := int(kind.code[1])) > 1:
+            numbers = (self.values[start : start + size] for start in range(0, len(self.values), size))
+            self.values = bytes(int.from_bytes(number, "big" if kind.big_endian else "little") for number in numbers)
+
+    @classmethod
+    def from_buffer(cls, content: bytes, kind: _Type, shape: object, order: str) -> _Array:
+        array = cls()
+        array.__setstate__((kind, order != "C", content))
+        return array
+
+
+def _as_bytes(values: Any) -> bytes:
+    if isinstance(values, int):
+        raise pickle.UnpicklingError("it has a number in the place of an array")
+    return values.values if isinstance(values, _Array) else bytes(values)
+
+
 class _ArraysOnly(pickle.Unpickler):
     """A pickle can run any code. The official ones need only these names."""
 
-    ALLOWED = re.compile(
-        r"numpy\.(ndarray|dtype)|numpy\._?core\.(multiarray\._reconstruct|numeric\._frombuffer)|_codecs\.encode"
-    )
-
     def find_class(self, module: str, name: str) -> Any:
-        if not self.ALLOWED.fullmatch(f"{module}.{name}"):
+        allowed = {
+            "numpy.dtype": _Type,
+            "numpy.ndarray": _Array,
+            "numpy.core.multiarray._reconstruct": _Array,
+            "numpy.core.numeric._frombuffer": _Array.from_buffer,
+            "_codecs.encode": codecs.encode,
+        }
+        if not (found := allowed.get(f"{module}.{name}".replace("._core.", ".core."))):
             raise pickle.UnpicklingError(f"it refers to {module}.{name}")
-        return super().find_class(module, name)
+        return found
 
 
 def parse_batch(name: str, content: bytes) -> Images:
     if name.endswith(".bin"):
         if not content or len(content) % (PIXELS + 1):
             raise BadInput(f"{name} is cut short: {len(content)} bytes are not whole records of {PIXELS + 1}.")
-        records = np.frombuffer(content, np.uint8).reshape(-1, PIXELS + 1)
-        pixels, labels = records[:, 1:], records[:, 0].astype(np.int64)
+        labels = content[:: PIXELS + 1]
+        pixels = b"".join(content[start : start + PIXELS] for start in range(1, len(content), PIXELS + 1))
     else:
         try:
             # The official files were written by Python 2.
             batch = _ArraysOnly(io.BytesIO(content), encoding="latin1").load()
             batch = {key.decode() if isinstance(key, bytes) else key: value for key, value in batch.items()}
-            labels = np.asarray(batch["labels"], np.int64).reshape(-1)
-            pixels = np.asarray(batch["data"], np.uint8).reshape(len(labels), PIXELS)
+            pixels, labels = _as_bytes(batch["data"]), _as_bytes(batch["labels"])
         except Exception as error:  # A damaged pickle can raise anything.
             raise BadInput(f"{name} is not a CIFAR-10 batch: {error}") from None
-    if not len(labels) or labels.min() < 0 or labels.max() >= len(CLASSES):
+    if not labels or max(labels) >= len(CLASSES):
         raise BadInput(f"{name} is not a CIFAR-10 batch: its labels are not 0 to 9.")
-    return Images(pixels.reshape(-1, 3, 32, 32), labels)
+    if len(pixels) != len(labels) * PIXELS:
+        raise BadInput(f"{name} is not a CIFAR-10 batch: it has {len(pixels)} values for {len(labels)} images.")
+    return Images.of(pixels, labels)
 
 
 def _limited(name: str, file: IO[bytes]) -> bytes:
@@ -98,7 +148,7 @@ def _batch_files(path: Path) -> Iterator[tuple[str, bytes]]:
 def read(path: Path) -> Dataset:
     """From an archive, a folder of batches, or a folder that holds either."""
     try:
-        batches = {name.removesuffix(".bin"): parse_batch(name, content) for name, content in _batch_files(path)}
+        batches = {PurePath(name).stem: parse_batch(name, content) for name, content in _batch_files(path)}
     except (tarfile.TarError, EOFError, zlib.error) as error:
         raise BadInput(f"{path} is not a whole tar archive: {error}") from None
     except OSError as error:
@@ -107,18 +157,19 @@ def read(path: Path) -> Dataset:
     if not batches or test is None:
         raise BadInput(f"{path} is not CIFAR-10: it needs data_batch_1 and test_batch, with or without .bin.")
     train = [batches[name] for name in sorted(batches)]
-    pixels, labels = np.concatenate([b.pixels for b in train]), np.concatenate([b.labels for b in train])
-    return Dataset(Images(pixels, labels), test, CLASSES)
+    return Dataset(Images.of(b"".join(b.pixels for b in train), b"".join(b.labels for b in train)), test, CLASSES)
 
 
 def generated() -> Dataset:
     """Ten coarse patterns under heavy noise."""
-    random = np.random.default_rng(0)
-    patterns = random.normal(0, 16, (10, 3, 4, 4)).repeat(8, axis=2).repeat(8, axis=3)
+    import torch
+
+    random = torch.Generator().manual_seed(0)
+    patterns = 16 * torch.randn(10, 3, 4, 4, generator=random).repeat_interleave(8, 2).repeat_interleave(8, 3)
 
     def sample(count: int) -> Images:
-        labels = random.integers(0, 10, count)
-        noisy = 128 + patterns[labels] + random.normal(0, 48, (count, 3, 32, 32))
-        return Images(noisy.clip(0, 255).astype(np.uint8), labels)
+        labels = torch.randint(10, (count,), generator=random)
+        noisy = 128 + patterns[labels] + 48 * torch.randn(count, 3, 32, 32, generator=random)
+        return Images.of(bytes(noisy.clamp(0, 255).byte().flatten().tolist()), bytes(labels.tolist()))
 
     return Dataset(sample(2000), sample(1000), tuple(f"pattern {number}" for number in range(10)))

@@ -1,5 +1,7 @@
 """The flags, output and exit codes of every probe."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
@@ -70,7 +72,12 @@ def positive(text: str) -> int:
 
 def image_has(part: str) -> bool | None:
     """None outside of gpubox's images."""
-    return json.loads(TARGET_FILE.read_text()).get(part) if TARGET_FILE.is_file() else None
+    return json.loads(TARGET_FILE.read_text()).get(part) if in_own_image() else None
+
+
+def in_own_image() -> bool:
+    """gpubox's images promise what others may lack: torchvision, and all that torch.compile needs."""
+    return TARGET_FILE.is_file()
 
 
 def use_gpu(device: str, found: bool, library: str) -> bool:
@@ -89,7 +96,7 @@ def why_no_gpu() -> str:
         return "check the driver, and that this build is one for the card. `gpubox doctor` can tell."
     looked = subprocess.run([FIND_GPU], capture_output=True, text=True)
     if looked.stderr:
-        return looked.stderr.strip().removeprefix("gpubox: ")
+        return re.sub("^gpubox: ", "", looked.stderr.strip())
     if unset := [name for name in re.findall(r"export (\w+)", looked.stdout) if name not in os.environ]:
         return f"the card needs {' and '.join(unset)}, which a login shell sets (bash --login)."
     return "its device nodes open, so the cause is not to be seen from here. Run `gpubox doctor` on the host."

@@ -1,5 +1,7 @@
 """An all-reduce between processes on this machine, one for each device. This file is also what each of them runs."""
 
+from __future__ import annotations
+
 import os
 import socket
 import subprocess
@@ -70,13 +72,13 @@ def _run_all(folder: Path, devices: Sequence[str], seconds: float) -> str | None
 
 def fault(devices: Sequence[str], seconds: float = SECONDS) -> str | None:
     """None if every process ends up with the sum that this one computes."""
-    import torch
+    from probelib import torch_files
 
     with tempfile.TemporaryDirectory() as folder:
         if failure := _run_all(Path(folder), devices, seconds):
             return failure
         expected = sum(map(_share, range(len(devices))))
-        results = (torch.load(Path(folder, f"{rank}.pt"), weights_only=True) for rank in range(len(devices)))
+        results = (torch_files.load(Path(folder, f"{rank}.pt")) for rank in range(len(devices)))
         wrong = [int((result != expected).sum()) for result in results]
     faults = (
         f"process {n} on {devices[n]} has {count} of {VALUES} sums wrong" for n, count in enumerate(wrong) if count
