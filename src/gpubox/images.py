@@ -11,12 +11,20 @@ from gpubox.matrix.model import Matrix
 from gpubox.matrix.select import held_to, select
 from gpubox.target import REPOSITORY, Target
 
+NOT_PULLED = "gpubox does not pull it; pull or build it first."
+
 
 @dataclass(frozen=True)
-class Found:
+class AnyImage:
     engine: Engine
     image: Image
     reference: str
+    # None takes the image as it is.
+    target: Target | None
+
+
+@dataclass(frozen=True)
+class Found(AnyImage):
     target: Target
 
 
@@ -42,8 +50,16 @@ def named(matrix: Matrix, names: Iterable[str]) -> list[Target]:
 
 def by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> Found:
     """Any image, held to the one target that is given, or else to the one in its label."""
-    engine, image = engines.find(reference, "gpubox does not pull it; pull or build it first.")
+    engine, image = engines.find(reference, NOT_PULLED)
     return Found(engine, image, reference, held_to(matrix, targets, reference, image.labels.get(labels.TARGET)))
+
+
+def any_by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> AnyImage:
+    """The same, or held to none where there is neither."""
+    engine, image = engines.find(reference, NOT_PULLED)
+    if targets or labels.TARGET in image.labels:
+        return by_reference(engines, matrix, reference, targets)
+    return AnyImage(engine, image, reference, None)
 
 
 def all_built(engines: Engines, matrix: Matrix) -> list[Found]:

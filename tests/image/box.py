@@ -1,6 +1,7 @@
 """The place where checks run: a container through testinfra, a SIF file, a Toolbx or distrobox box, or this Python."""
 
 import json
+import posixpath
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from gpubox.verify.boxes import HOST_ROOT, tool_environment
 
 TIMED_OUT = 124
 QUICK_SECONDS, WORKLOAD_SECONDS = 120, 600
+# That user may have no name and no home. The Python that was found may be one that only the entrypoint puts on PATH.
+AS_ITS_USER = '[ -w "$HOME" ] || export HOME=/tmp; export USER="${USER:-user}" PATH="${0:+$0:}$PATH"; exec "$@"'
 
 
 @dataclass
@@ -35,11 +38,13 @@ class Box:
         container = settings.container
         self.is_sif = bool(container and container.enter)
         self.host = container and not self.is_sif and testinfra.get_host(f"{container.engine}://{container.name}")
-        self.python = "python" if container else sys.executable
+        self.python = settings.stack.python if settings.stack else "python" if container else sys.executable
         self._probed = {}
 
     def run(self, *command, seconds=QUICK_SECONDS):
-        limited = ["timeout", "--kill-after=5", str(seconds), *command]
+        limited = ["timeout", "-k", "5", str(seconds), *command]
+        if self.settings.container and self.settings.container.as_its_user:
+            limited = ["sh", "-c", AS_ITS_USER, posixpath.dirname(self.python), *limited]
         if self.settings.via:
             result = self._run_in_box(limited, seconds)
         elif self.is_sif:
@@ -77,20 +82,21 @@ class Box:
         assert code.exists(), f"{via.tool} did not run the command: {done.stderr.strip()[-300:]}"
         return Result(int(code.read_text()), out.read_text(errors="replace"), err.read_text(errors="replace"))
 
-    def output(self, *command):
-        result = self.run(*command)
+    def output(self, *command, seconds=QUICK_SECONDS):
+        result = self.run(*command, seconds=seconds)
         assert result.code == 0, result.last_words
         return result.out.strip()
 
-    def script(self, name, *arguments, python=None):
+    def script(self, name, *arguments, python=None, seconds=QUICK_SECONDS):
         """What a file of scripts/ printed."""
-        printed = self.output(python or self.python, f"{self.settings.scripts}/{name}", *arguments)
+        printed = self.output(python or self.python, f"{self.settings.scripts}/{name}", *arguments, seconds=seconds)
         return json.loads(printed.splitlines()[-1])
 
     def try_probe(self, name, *arguments):
         """Each run once, since a GPU check compares with the CPU's."""
         if (name, arguments) not in self._probed:
-            command = [name] if self.settings.container else [self.python, "-B", str(paths.PROBES / name)]
+            brought = self.settings.probes if self.settings.container else paths.PROBES
+            command = [self.python, "-B", f"{brought}/{name}"] if brought else [name]
             self._probed[name, arguments] = self.run(*command, "--json", *arguments, seconds=WORKLOAD_SECONDS)
         result = self._probed[name, arguments]
         try:

@@ -1,21 +1,33 @@
 """Each test is one check, whose id is the test's name. A failure's message is what the user reads."""
 
 import os
-import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import readings
 from box import Box
 
-from gpubox.backends import GPU_BACKENDS
-from gpubox.inspection.programs import Survey
+from gpubox.verify.packages.inventory import STACK
 from gpubox.verify.report import Check
-from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings
+from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings, load_survey
 
 SETTINGS = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
-BACKEND = SETTINGS.target and GPU_BACKENDS.get(SETTINGS.target.backend)
-NO_TORCH = SETTINGS.target and not SETTINGS.target.parts.torch
+BACKEND = SETTINGS.backend
 RECIPES = SETTINGS.target.recipes if SETTINGS.target else ()
 KINDS = ("inspected", "cpu", "gpu")
+# As the reason of a skip, this leaves the check out of the report.
+NOTHING_TO_SAY = "nothing to say"
+
+
+def absent_packages():
+    """Each with the reason why its checks do not apply. A target promises its packages, so there they must be found."""
+    if target := SETTINGS.target:
+        return {} if target.parts.torch else dict.fromkeys(["torch", "torchvision"], f"{target.stack} has no torch")
+    found = SETTINGS.stack.packages if SETTINGS.stack else STACK
+    return {name: f"the image has no {name}" for name in STACK if name not in found}
+
+
+ABSENT = absent_packages()
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +37,8 @@ def settings():
 
 @pytest.fixture(scope="session")
 def target():
+    if not SETTINGS.target:
+        pytest.skip("does not apply, as the image is held to no target")
     return SETTINGS.target
 
 
@@ -51,7 +65,20 @@ def installed(box):
 
 @pytest.fixture(scope="session")
 def survey():
-    return Survey(pickle.loads(SETTINGS.container.contents.read_bytes()))
+    return load_survey(SETTINGS.container.contents)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ahead(as_built):
+    """The slow readings, which begin now and go on beside the first checks."""
+    if not SETTINGS.container:
+        yield {}
+        return
+    with ThreadPoolExecutor(1) as pool:
+        started = {"inventory": pool.submit(readings.inventory, as_built)}
+        started["imports"] = pool.submit(lambda: readings.import_errors(as_built, started["inventory"].result()))
+        started["system"] = pool.submit(readings.system, as_built, with_torch="torch" not in ABSENT)
+        yield started
 
 
 @pytest.fixture
@@ -62,6 +89,17 @@ def saw(request):
         request.node.user_properties += [("detail", detail), ("gpus", list(gpus)), ("losses", list(losses))]
 
     return record
+
+
+@pytest.fixture
+def waive(request):
+    """Skip a check that only gpubox's own builds must pass."""
+
+    def skip(reason):
+        request.node.user_properties.append(("waived", True))
+        pytest.skip(reason)
+
+    return skip
 
 
 def check_id(item):
@@ -77,11 +115,14 @@ def applies(item):
     if item.get_closest_marker("skip"):
         return False
     for marker in item.iter_markers("gpu_image"):
-        if not BACKEND or not all(condition(SETTINGS.target, BACKEND) for condition in marker.kwargs.values()):
+        conditions = (SETTINGS.target and condition(SETTINGS.target, BACKEND) for condition in marker.kwargs.values())
+        if not BACKEND or not all(conditions):
             return False
+    if item.get_closest_marker("any_card") and SETTINGS.target and not SETTINGS.asked.arch:
+        return False
     if item.get_closest_marker("via") and not SETTINGS.via:
         return False
-    if "generated" in item.originalname and (SETTINGS.cifar10 or NO_TORCH):
+    if "generated" in item.originalname and (SETTINGS.cifar10 or "torch" in ABSENT):
         return False
     by_kind = {"inspected": SETTINGS.container, "cpu": SETTINGS.workloads, "gpu": SETTINGS.gpu}
     return bool(by_kind[kind(item)])
@@ -98,8 +139,11 @@ def pytest_collectreport(report):
 
 def pytest_runtest_setup(item):
     print(STARTED + check_id(item), flush=True)
-    if NO_TORCH and item.get_closest_marker("torch"):
-        pytest.skip(f"does not apply, as {SETTINGS.target.stack} has no torch")
+    for name, reason in ABSENT.items():
+        if item.get_closest_marker(name):
+            pytest.skip(f"does not apply, as {reason}")
+    if SETTINGS.stack and item.get_closest_marker("layout"):
+        pytest.skip("does not apply, as the image does not have gpubox's layout")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -116,6 +160,8 @@ def pytest_runtest_makereport(item, call):
             seconds=round(call.duration, 1),
             gpus=found.get("gpus", []),
             losses=found.get("losses", []),
+            waived=found.get("waived", False),
         )
-        print(FINISHED + check.model_dump_json(), flush=True)
+        if detail != NOTHING_TO_SAY:
+            print(FINISHED + check.model_dump_json(), flush=True)
     return report

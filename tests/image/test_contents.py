@@ -4,35 +4,47 @@ import re
 
 import pytest
 
+from gpubox import labels
+from gpubox.verify.packages.known import remedy_for, where_to_get
+
 # The 64 x 64 matrix of ones, squared.
 SUM = 64**3
 
 
 def module(installed, name, version=None):
     found = installed[name]
-    assert "error" not in found, f"{name} cannot be used: {found['error']}"
+    assert "error" not in found, f"{name} cannot be used: {found['error']}{remedy_for(found['error'])}"
     release = re.match(r"[\d.]*", found["version"])[0].rstrip(".")
     assert version in (None, release), f"{name} is {found['version']}, and the target has {version}"
     return found
 
 
-def test_python_version(installed, target, saw):
-    version = installed["python"]
-    assert version.startswith(f"{target.python}."), f"Python is {version}, and the target has {target.python}"
-    saw(version)
+def test_labels(settings, target, saw):
+    labelled = settings.container.labels.get(labels.TARGET)
+    if labelled != target.name:
+        found = f"the image is labelled {labelled or 'as no target'}"
+        assert settings.asked.held, f"{found}, and not {target.name}; build it again"
+        pytest.skip(f"{found}, and --target holds it to {target.name}")
+    saw(labelled)
+
+
+def test_python_version(installed, settings, saw):
+    version, wanted = installed["python"], settings.target and settings.target.python
+    assert not wanted or version.startswith(f"{wanted}."), f"Python is {version}, and the target has {wanted}"
+    saw(f"{version}, in {settings.stack.python}" if settings.stack else version)
 
 
 @pytest.mark.torch
-def test_torch_version(installed, target, saw):
-    saw(module(installed, "torch", target.parts.torch)["version"])
+def test_torch_version(installed, settings, saw):
+    saw(module(installed, "torch", settings.target and settings.target.parts.torch)["version"])
 
 
 @pytest.mark.torch
-def test_torch_build(installed, target, gpu_backend, saw):
-    torch = module(installed, "torch")
+def test_torch_build(installed, settings, gpu_backend, saw):
+    torch, target = module(installed, "torch"), settings.target
     # HIP's version has a build number too.
     built = {name: re.match(r"\d+\.\d+", version)[0] for name, version in torch["toolkits"].items() if version}
-    wanted = {gpu_backend.torch_version_key: target.parts.toolkit} if gpu_backend else {}
+    wanted = built if not target else {gpu_backend.torch_version_key: target.parts.toolkit} if gpu_backend else {}
 
     def describe(toolkits):
         return ", ".join(f"{name.upper()} {version}" for name, version in toolkits.items()) or "the CPU only"
@@ -41,15 +53,16 @@ def test_torch_build(installed, target, gpu_backend, saw):
     saw(f"for {describe(built)}")
 
 
-@pytest.mark.torch
-def test_torchvision(installed, target, saw):
-    torchvision = module(installed, "torchvision", target.parts.torchvision)
+@pytest.mark.torchvision
+def test_torchvision(installed, settings, saw):
+    torchvision = module(installed, "torchvision", settings.target and settings.target.parts.torchvision)
     assert torchvision["kept_boxes"] == [0, 2], "torchvision's nms operator gives a wrong result"
     saw(f"{torchvision['version']}, with its compiled operators")
 
 
-def test_llama_version(installed, target, saw):
-    saw(module(installed, "llama_cpp", target.llama_cpp)["version"])
+@pytest.mark.llama_cpp
+def test_llama_version(installed, settings, saw):
+    saw(module(installed, "llama_cpp", settings.target and settings.target.llama_cpp)["version"])
 
 
 def test_libraries(box, gpu_backend, saw):
@@ -64,7 +77,7 @@ def test_libraries(box, gpu_backend, saw):
                 if not (exempt and re.match(exempt[kind], name)):
                     lacking.setdefault(name, library)
     assert not lacking, "; ".join(
-        [f"{library} needs {name}, which is missing" for name, library in lacking.items()][:5]
+        [f"{library} needs {name}, which is missing{where_to_get(name)}" for name, library in lacking.items()][:5]
     )
     saw(f"all {len(found)} resolve" + (", apart from the driver's own" if exempt else ""))
 
@@ -75,28 +88,34 @@ def check_import_order(found):
 
 
 @pytest.mark.torch
+@pytest.mark.llama_cpp
 def test_import_torch_first(installed, saw):
     check_import_order(installed)
     saw("torch, then llama_cpp")
 
 
 @pytest.mark.torch
+@pytest.mark.llama_cpp
 def test_import_llama_first(box, saw):
     check_import_order(box.script("installed.py", "llama_cpp", "torch"))
     saw("llama_cpp, then torch")
 
 
 @pytest.mark.torch
-def test_compiler(box, saw):
+def test_compiler(box, settings, saw):
     """Triton, MIOpen and torch.compile build kernels on first use."""
-    assert box.run("sh", "-c", "command -v cc && command -v c++").code == 0, "there is no C and C++ compiler"
-    headers = box.output("python", "-c", "import sysconfig; print(sysconfig.get_path('include'))")
+    present = box.run("sh", "-c", "command -v cc && command -v c++").code == 0
+    if settings.stack and not present:
+        pytest.skip("the image has no C and C++ compiler, so torch.compile cannot work in it")
+    assert present, "there is no C and C++ compiler"
+    headers = box.output(box.python, "-c", "import sysconfig; print(sysconfig.get_path('include'))")
     source = r"#include <limits>\n#include <type_traits>\n#include <Python.h>\n"
     tried = box.run("sh", "-c", f"printf '{source}' | c++ -E -x c++ -I \"$0\" - > /dev/null", headers)
     assert tried.code == 0, f"kernels cannot be compiled at run time: {tried.err.strip()[:200]}"
     saw("a compiler, with the headers of C++ and Python")
 
 
+@pytest.mark.layout
 @pytest.mark.gpu_image
 def test_no_cpu_fallback(box, target, gpu_backend, saw):
     for probe in ("debug-pytorch", "debug-llama") if target.parts.torch else ("debug-llama",):

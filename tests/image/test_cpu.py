@@ -12,6 +12,7 @@ def test_debug_pytorch(box, saw):
     saw(workloads.pytorch(box, "cpu")[1])
 
 
+@pytest.mark.llama_cpp
 def test_debug_llama(box, saw):
     saw(workloads.llama(box, "cpu")[1])
 
@@ -28,6 +29,7 @@ def test_train_generated(box, saw):
     saw(detail, losses=report.get("curve", ()))
 
 
+@pytest.mark.llama_cpp
 def test_chat_gguf(box, saw):
     saw(workloads.chat(box, "cpu")[1])
 

@@ -29,6 +29,7 @@ def test_gpu_debug_pytorch(gpu, saw):
     saw(detail, gpus=[device["name"] for device in report["devices"]])
 
 
+@pytest.mark.llama_cpp
 def test_gpu_debug_llama(gpu, saw):
     report, detail = workloads.llama(gpu, "gpu")
     workloads.check_all_offloaded(report)
@@ -52,6 +53,7 @@ def test_gpu_train_generated(gpu, saw):
     check_training(gpu, saw, generated=True)
 
 
+@pytest.mark.llama_cpp
 def test_gpu_chat_gguf(gpu, saw):
     report, detail = workloads.chat(gpu, "gpu")
     workloads.check_all_offloaded(report)

@@ -26,13 +26,13 @@ def program() -> str:
     )
 
 
-def _output(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
+def output(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
     with processes.child(list(map(str, command)), {**os.environ, **(env or {})}) as process:
-        output = process.communicate()[0]
+        printed = process.communicate()[0]
     if not process.returncode:
-        return output
-    said = f"Apptainer failed: {' '.join(COLOUR.sub('', output).split())[-600:]}"
-    if is_disk_full(output):
+        return printed
+    said = f"Apptainer failed: {' '.join(COLOUR.sub('', printed).split())[-600:]}"
+    if is_disk_full(printed):
         raise MissingError(f"The disk is full. {said}", "Free some space, or name another place in APPTAINER_TMPDIR.")
     raise FailedError(said)
 
@@ -46,21 +46,21 @@ def convert(archive: Path, origin: Origin, path: Path, fast: bool) -> None:
     """From what `docker save` writes, whose folder takes the temporary files. It needs no privilege."""
     level = ["--mksquashfs-args=-Xcompression-level 1"] * fast
     build = [program(), "--quiet", "build", "--disable-cache", *level, str(path), f"docker-archive:{archive}"]
-    _output(build, {"APPTAINER_TMPDIR": str(archive.parent)})
+    output(build, {"APPTAINER_TMPDIR": str(archive.parent)})
     (note := archive.with_name(ORIGIN)).write_text(origin.model_dump_json())
     # In the file system's group, so that `apptainer sign` covers it.
-    _output([program(), "sif", "add", f"--datatype={GENERIC_JSON}", "--groupid=1", f"--filename={ORIGIN}", path, note])
+    output([program(), "sif", "add", f"--datatype={GENERIC_JSON}", "--groupid=1", f"--filename={ORIGIN}", path, note])
 
 
 def unpack(sif: Sif, folder: Path) -> Path:
     root = locate(folder / "root")
     try:
-        _output([program(), "--quiet", "build", "--sandbox", root, sif.path], {"APPTAINER_TMPDIR": str(folder)})
+        output([program(), "--quiet", "build", "--sandbox", root, sif.path], {"APPTAINER_TMPDIR": str(folder)})
     except FailedError:
         # For this step Apptainer wants every capability of root, and root in a container lacks some.
         if os.geteuid() or not shutil.which("unsquashfs"):
             raise
-        _output(["unsquashfs", "-quiet", "-no-progress", "-offset", str(sif.offset), "-dest", root, sif.path])
+        output(["unsquashfs", "-quiet", "-no-progress", "-offset", str(sif.offset), "-dest", root, sif.path])
     return root
 
 
@@ -74,7 +74,7 @@ def way_in(images: Sequence[Path], home: Path, binds: Mapping[str, Path], flags:
     for image, user, network in itertools.product(images, ((), ("--userns",)), NETWORKS):
         words = [*start, *user, *network, str(image)]
         try:
-            _output([*words, "true"])
+            output([*words, "true"])
         except FailedError as error:
             failure = error
         else:
@@ -83,4 +83,4 @@ def way_in(images: Sequence[Path], home: Path, binds: Mapping[str, Path], flags:
 
 
 def environment(enter: Sequence[str]) -> dict[str, str]:
-    return dict(setting.partition("=")[::2] for setting in _output([*enter, "env", "--null"]).split("\0") if setting)
+    return dict(setting.partition("=")[::2] for setting in output([*enter, "env", "--null"]).split("\0") if setting)

@@ -38,6 +38,7 @@ class Image:
     size_bytes: int
     entrypoint: list[str]
     env: dict[str, str]
+    user: str = ""
     # Lowest first.
     layer_ids: Sequence[str] = ()
 
@@ -344,6 +345,7 @@ def _image(found: dict[str, Any], config: dict[str, Any]) -> Image:
         size_bytes=found["Size"],
         entrypoint=config.get("Entrypoint") or [],
         env=dict(setting.partition("=")[::2] for setting in config.get("Env") or []),
+        user=config.get("User") or "",
         layer_ids=(found.get("RootFS") or {}).get("Layers") or (),
     )
 

@@ -46,8 +46,7 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
     lines = locked.pip if locked else [line for recipe in target.recipes for line in recipe.pip]
     tree = {
         "locks/recipes.txt": "".join(f"{line}\n" for line in lines).encode(),
-        "config/recipes.json": json.dumps({"version": 1, "recipes": list(map(_record, target.recipes))}).encode()
-        + b"\n",
+        "config/recipes.json": record(target).encode(),
     }
     stages = []
     for number, source in enumerate(lock.pinned_sources(target, locked), 1):
@@ -74,6 +73,10 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
 
 def check_files(check: Check) -> dict[str, bytes]:
     return {name: content for path in map(Path, check.files) for name, content in trees.read(path, path.name).items()}
+
+
+def record(target: Target) -> str:
+    return json.dumps({"version": 1, "recipes": list(map(_record, target.recipes))}) + "\n"
 
 
 def _record(recipe: Recipe) -> dict[str, object]:

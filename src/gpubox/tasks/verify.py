@@ -13,7 +13,9 @@ from gpubox.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_
 
 @task(
     target=ALL_BUILT,
-    image="Verify this image or SIF file, held to --target or else to the target in its label.",
+    image="Verify this image or SIF file, held to --target, else to the target in its label, else as it is.",
+    arch="With --image, also hold it to this card, as in sm86, 8.6 or gfx1100.",
+    excuse="With --image, NAME=REASON lets that module or package fail. May be repeated.",
     local="Run the workloads in the current Python, with no container.",
     via="Run the suites in a box of toolbox or distrobox, in a login shell with your home folder.",
     require="Fail below this level: inspected, cpu or gpu.",
@@ -39,13 +41,18 @@ def verify(
     json: bool = False,
     via: str = "",
     report: str = "",
+    arch: str = "",
+    excuse: list[str] | None = None,
 ) -> None:
     """Prove that images work, and store the reports."""
     from gpubox import engines, images, troubles
     from gpubox.cluster import apptainer, sif
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
+    from gpubox.target import Target
     from gpubox.verify import boxes, output, verifier
+    from gpubox.verify.asked import asked_for
+    from gpubox.verify.found_stack import FoundStack
     from gpubox.verify.report import store
 
     required: Level = choice("--require", require, get_args(RequiredLevel))
@@ -55,20 +62,21 @@ def verify(
     chosen = select(loaded, target or [])
     if local and (image or via or contents_only or len(chosen) > 1):
         raise InputError("--local goes with at most one --target, and with none of --image, --via and --contents-only.")
+    asked = asked_for(bool(image), bool(chosen), arch, excuse or [])
     file = sif.read(sif.locate(image)) if image.endswith(".sif") else None
     if file and via:
         raise InputError("--via does not go with a SIF file, which Toolbx and distrobox cannot run.")
 
     with engines.connect(engine) as available:
-        subjects: list[images.Found | None] = [None]
+        subjects: list[images.AnyImage | None] = [None]
         other = str(file.path) if file else "this Python"
         if local:
             verifier.check_local_python(chosen[0] if chosen else None)
         elif file:
-            chosen = [file.held_to(loaded, chosen)]
+            chosen = [file.held_to(loaded, chosen)] if chosen or file.target_name else []
             apptainer.program()
         elif image:
-            subjects = [images.by_reference(available, loaded, image, chosen)]
+            subjects = [images.any_by_reference(available, loaded, image, chosen)]
         else:
             subjects = [*images.selected(available, loaded, chosen)]
         if report and len(subjects) > 1:
@@ -77,19 +85,21 @@ def verify(
             report_dry("verify", [found.reference if found else other for found in subjects], json)
             return
 
+        def gather(held_to: Target | None, stack: FoundStack | None) -> verifier.Inputs:
+            return verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10, stack)
+
         batch, reports, documents = Batch(), [], []
         for found in subjects:
             held_to = found.target if found else next(iter(chosen), None)
             if tool and found:
                 boxes.check_tool(tool, found)
-            inputs = verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10)
             console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else other}", "bold")
             if found:
-                result = verifier.verify_image(found, inputs, where, tool)
+                result = verifier.verify_image(found, gather, where, tool, asked)
             elif file:
-                result = verifier.verify_sif(file, chosen[0], inputs, where)
+                result = verifier.verify_sif(file, held_to, gather, where, asked)
             else:
-                result = verifier.verify_local(held_to, inputs, where)
+                result = verifier.verify_local(held_to, gather(held_to, None), where)
             # With no image_id, it would pass for the report of --local.
             path = None if file and not file.origin else store(result)
             if report and not result.rehearsal:
@@ -100,7 +110,7 @@ def verify(
                 output.show(result, path)
             if shortfall := result.shortfall(required):
                 known = troubles.explanation("\n".join(check.detail for check in result.failures))
-                batch.fail(FailedError(f"{result.target} FAILED: {shortfall}{known}"))
+                batch.fail(FailedError(f"{output.subject(result)} FAILED: {shortfall}{known}"))
 
     if junit:
         output.write_junit(reports, required, Path(junit).expanduser())

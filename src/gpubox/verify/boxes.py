@@ -11,8 +11,8 @@ from typing import Literal
 
 from gpubox import processes
 from gpubox.backends import GPU_BACKENDS
-from gpubox.errors import FailedError, MissingError
-from gpubox.images import Found
+from gpubox.errors import FailedError, InputError, MissingError
+from gpubox.images import AnyImage
 
 Tool = Literal["toolbox", "distrobox"]
 # Where both tools mount the host's root.
@@ -25,7 +25,9 @@ def tool_environment() -> dict[str, str]:
     return {"SHELL": "/bin/bash", "USER": pwd.getpwuid(os.getuid()).pw_name, **os.environ}
 
 
-def check_tool(tool: Tool, found: Found) -> None:
+def check_tool(tool: Tool, found: AnyImage) -> None:
+    if not found.target:
+        raise InputError(f"--via needs an image of a target, and {found.reference} names none.", "Leave out --via.")
     if not shutil.which(tool):
         package = "podman-toolbox" if tool == "toolbox" else tool
         raise MissingError(
@@ -37,14 +39,14 @@ def check_tool(tool: Tool, found: Found) -> None:
 
 
 @contextmanager
-def box(tool: Tool, found: Found, with_gpu: bool) -> Iterator[list[str]]:
+def box(tool: Tool, found: AnyImage, with_gpu: bool) -> Iterator[list[str]]:
     """The words that go before a command to run it in the box. Raises FailedError if the box does not start."""
     name, image = f"gpubox-verify-{uuid.uuid4().hex[:12]}", found.image.id.removeprefix("sha256:")
     if tool == "toolbox":
         create, enter = [tool, "create", "--image", image, name], [tool, "run", "--container", name]
     else:
         distrobox = ["env", f"DBX_CONTAINER_MANAGER={found.engine.name}", tool]
-        settings = GPU_BACKENDS[found.target.backend].distrobox_settings if with_gpu else ()
+        settings = GPU_BACKENDS[found.target.backend].distrobox_settings if with_gpu and found.target else ()
         flags = [f"--{setting.removesuffix('=true')}" for setting in settings]
         create = [*distrobox, "create", "--yes", "--no-entry", *flags, "--image", image, "--name", name]
         enter = [*distrobox, "enter", "--no-tty", "--name", name, "--"]

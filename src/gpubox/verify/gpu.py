@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from gpubox import host
 from gpubox.backends import GPU_BACKENDS, GpuBackend
 from gpubox.errors import MissingError
 from gpubox.host import Card
+from gpubox.target import Target
+
+Device = Literal["auto", "cpu", "gpu"]
 
 # The variables by which a scheduler gives a job its GPUs.
 MASKS = [name for backend in GPU_BACKENDS.values() for name in (*backend.user_masks, *dict(backend.mask_order))]
@@ -62,3 +66,15 @@ def plan(backend: GpuBackend, archs: Sequence[str], seen: Seen) -> GpuPlan:
         cards = ", ".join(f"{card.name} ({card.arch})" for card in seen.cards)
         return GpuPlan(skip=f"this host has {cards}, and the image is for {', '.join(archs)}")
     return GpuPlan(skip=f"this host has no {backend.vendor} card")
+
+
+def gpu_plan(target: Target | None, device: Device) -> GpuPlan:
+    if device == "cpu":
+        return GpuPlan(skip="--device cpu was given")
+    if target:
+        backends, archs = [GPU_BACKENDS[target.backend]], (target.alias.card,) if target.alias else target.archs
+    else:
+        backends, archs = [backend for backend in GPU_BACKENDS.values() if backend.torch_version_key], ()
+    plans = [plan(backend, archs, look(backend)) for backend in backends]
+    best = min(plans, key=lambda one: (not one.runs, not one.fault))
+    return GpuPlan() if device == "gpu" and not best.runs else best

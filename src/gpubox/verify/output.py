@@ -10,16 +10,24 @@ from rich.text import Text
 
 from gpubox import console, files
 from gpubox.levels import Level
-from gpubox.verify.report import Check, Report
+from gpubox.target import REPOSITORY
+from gpubox.verify.report import AS_IT_IS, Check, Report
 
 STYLES = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 MEANINGS = {
     "none": "a check failed",
-    "inspected": "the contents are right for the target, and no workload ran",
+    "inspected": "the contents are right, and no workload ran",
     "cpu": "the workloads ran on the CPU",
     "gpu": "the workloads ran on {gpus}, and agree with the CPU",
 }
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def subject(report: Report) -> str:
+    """The image, unless it is simply the target's."""
+    if not report.image or report.image.startswith(f"{REPOSITORY}:{report.target}"):
+        return report.target
+    return report.image if report.target == AS_IT_IS else f"{report.image} as {report.target}"
 
 
 def show(report: Report, path: Path | None) -> None:
@@ -27,14 +35,16 @@ def show(report: Report, path: Path | None) -> None:
     console.table(["check", "status", "detail"], rows)
     meaning = MEANINGS[report.level].format(gpus=", ".join(report.gpus))
     through = f" through {report.via}" if report.via else ""
-    console.result(f"\n{report.target}{through}: level {report.level} ({meaning})", "bold")
+    console.result(f"\n{subject(report)}{through}: level {report.level} ({meaning})", "bold")
     skipped: dict[str, list[str]] = {}
     for check in report.checks:
-        if check.status == "skipped":
+        if check.status == "skipped" and not check.waived:
             skipped.setdefault(check.detail, []).append(check.id)
     for reason, ids in skipped.items():
         console.result(f"Skipped {', '.join(ids)}: {reason}", STYLES["skipped"])
-    for notice in filter(None, [report.override, *report.notices]):
+    held_back = report.not_for_release and report.target != AS_IT_IS
+    no_release = f"This report releases no tag, as {report.not_for_release}." if held_back else None
+    for notice in filter(None, [report.override, *report.notices, no_release]):
         console.result(notice, STYLES["skipped"])
     unbound = "is a rehearsal with stand-ins" if report.rehearsal else "was not written by `export`"
     console.result(f"Report: {path}" if path else f"This image {unbound}, so no report is stored.")

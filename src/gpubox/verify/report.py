@@ -1,7 +1,6 @@
 """What a run of the suites found, the level that this earns, and the stored form of both."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +9,9 @@ from pydantic import BaseModel, ValidationError
 from gpubox import files, paths
 from gpubox.errors import InputError
 from gpubox.levels import Level, reaches
+from gpubox.verify.fingerprint import suites_version as suites_version
+
+LOCAL, AS_IT_IS = "local", "image"
 
 
 class Check(BaseModel):
@@ -23,11 +25,15 @@ class Check(BaseModel):
     gpus: list[str] = []
     # The curve of a training run, at even steps.
     losses: list[float] = []
+    # It would have failed in an image of gpubox's own, and is skipped in this one.
+    waived: bool = False
 
 
 class Report(BaseModel):
     version: Literal[1] = 1
+    # LOCAL or AS_IT_IS where there is none.
     target: str
+    backend: str | None = None
     # Both are None for `verify --local`.
     image: str | None
     image_id: str | None
@@ -45,8 +51,12 @@ class Report(BaseModel):
     override: str | None = None
     # The workloads ran in a box of this tool, with the user's home folder.
     via: str | None = None
-    # What the target's recipes come without.
+    # The card that --arch named.
+    arch: str | None = None
+    # What the target's recipes come without or excuse, and what else a pass does not cover.
     notices: list[str] = []
+    # Why the report releases no tag, whatever its level.
+    not_for_release: str | None = None
     checks: list[Check]
 
     @property
@@ -72,11 +82,6 @@ def level_of(checks: Sequence[Check]) -> Level:
     if any(check.kind == "gpu" and check.gpus for check in passed):
         return "gpu"
     return "cpu" if any(check.kind == "cpu" for check in passed) else "inspected"
-
-
-@cache
-def suites_version() -> str:
-    return files.tree_digest(files.read_tree(paths.SUITES))[:16]
 
 
 def _paths(target: str, image_id: str | None) -> list[Path]:
@@ -122,5 +127,7 @@ def store(report: Report) -> Path | None:
     path = beside if earlier and outlasts(earlier, report) else main
     # It speaks of one user's home as much as of the image.
     path = main.with_suffix(f".{report.via}.json") if report.via else path
+    # It answers a question of its own, and must not replace the image's evidence.
+    path = main.with_suffix(".asked.json") if report.arch or report.not_for_release else path
     report.write(path)
     return path

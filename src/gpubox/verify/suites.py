@@ -11,10 +11,14 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from gpubox import console, paths, processes
+from gpubox.backends import GpuBackend
 from gpubox.engines import Engine, Image
 from gpubox.errors import FailedError
+from gpubox.inspection.programs import Survey
 from gpubox.inspection.scan import scan_image, scan_path
 from gpubox.target import Target
+from gpubox.verify.asked import Asked
+from gpubox.verify.found_stack import FoundStack, gpu_backend
 from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import Check
 
@@ -33,6 +37,12 @@ class Container(BaseModel):
     contents: Path
     # For a SIF file, which has no container that lasts: the words that go before each command.
     enter: list[str] = []
+    # Built by gpubox, and not from one of its images or apart from it.
+    own_build: bool = True
+    # The USER that another's Dockerfile has set, where that is not root.
+    user: str | None = None
+    # Commands run as the image's own user, whose home folder may be of no use.
+    as_its_user: bool = False
 
 
 class Via(BaseModel):
@@ -58,6 +68,16 @@ class Settings(BaseModel):
     why_no_cifar10: str | None
     # Those of recipe_inputs, by name.
     inputs: dict[str, str] = {}
+    asked: Asked = Asked()
+    # Of an image without gpubox's layout: what was found in it, and where the probes are mounted.
+    stack: FoundStack | None = None
+    probes: str | None = None
+    # The cards that packages' device code must fit.
+    archs: tuple[str, ...] = ()
+
+    @property
+    def backend(self) -> GpuBackend | None:
+        return gpu_backend(self.target, self.stack)
 
 
 def save_contents(engine: Engine, image: Image, scratch: Path) -> Path:
@@ -70,6 +90,10 @@ def save_unpacked_contents(root: Path, env: dict[str, str], scratch: Path) -> Pa
     with console.live(Spinner("dots", "reading the image's files")):
         (scratch / "contents").write_bytes(pickle.dumps(replace(scan_path(root), top="", env=env)))
     return scratch / "contents"
+
+
+def load_survey(contents: Path) -> Survey:
+    return Survey(pickle.loads(contents.read_bytes()))
 
 
 def run_suites(settings: Settings, scratch: Path) -> list[Check]:

@@ -33,7 +33,7 @@ for name in sys.argv[1:]:
     try:
         module = importlib.import_module(name)
         found[name] = {"version": module.__version__, "folder": str(Path(module.__file__).parent)}
-        found[name] |= globals()[name](module)
+        found[name].update(globals()[name](module))
     except Exception as error:
         found[name] = {"error": f"{type(error).__name__}: {error}"}
 found["loaded"] = sorted(set(re.findall(r"/\S+\.so\S*", Path("/proc/self/maps").read_text())))

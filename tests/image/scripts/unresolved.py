@@ -15,7 +15,11 @@ loaded = {Path(path).name for path in re.findall(r"/\S+\.so\S*", Path("/proc/sel
 
 def libraries(package, *patterns):
     spec = importlib.util.find_spec(package)
-    return [path for pattern in patterns for path in Path(spec.origin).parent.glob(pattern)] if spec else []
+    return (
+        [path for pattern in patterns for path in Path(spec.origin).parent.glob(pattern)]
+        if spec and spec.origin
+        else []
+    )
 
 
 def problems(library, in_torch):

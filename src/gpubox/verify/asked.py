@@ -1,0 +1,41 @@
+"""What the user asks of an image that they name with --image."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from gpubox.backends import GPU_BACKENDS
+from gpubox.errors import InputError
+from gpubox.inspection.fit import Gpu
+
+
+class Asked(BaseModel, frozen=True):
+    by_reference: bool = False
+    # With --target too, whatever its label says.
+    held: bool = False
+    arch: str | None = None
+    # Names of modules or packages, each with the reason.
+    excuses: dict[str, str] = {}
+
+    @property
+    def gpu(self) -> Gpu | None:
+        return card_named(self.arch) if self.arch else None
+
+
+def card_named(text: str) -> Gpu | None:
+    return next((Gpu(one, card) for one in GPU_BACKENDS.values() if (card := one.parse_card(text))), None)
+
+
+def asked_for(has_image: bool, has_target: bool, arch: str, excuses: Sequence[str]) -> Asked:
+    if (arch or excuses) and not has_image:
+        raise InputError("--arch and --excuse go with --image.", "A target names its card, and a recipe its excuses.")
+    card = card_named(arch)
+    if arch and not card:
+        message = f"{arch[:80]!r} is no GPU's architecture."
+        raise InputError(message, "Write it as in sm86, 8.6, gfx1100 or gfx90a:xnack+.")
+    reasons = {name.strip(): reason.strip() for name, _, reason in (text.partition("=") for text in excuses)}
+    if not all(name and reason for name, reason in reasons.items()):
+        raise InputError("--excuse needs a name and a reason.", "Write it as in --excuse 'cv2=never imported'.")
+    return Asked(
+        by_reference=has_image, held=has_image and has_target, arch=card.arch if card else None, excuses=reasons
+    )

@@ -1,0 +1,52 @@
+"""Whether packages are installed whole, and have what they require."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
+
+from gpubox.verify.packages.inventory import Inventory, Outcome, Package
+
+
+def _meets(package: Package, requirement: Requirement) -> bool:
+    try:
+        return not requirement.specifier or requirement.specifier.contains(str(package.version), prereleases=True)
+    except InvalidVersion:
+        return False
+
+
+def judge_requirements(
+    inventory: Inventory, wanted: Mapping[str, Sequence[str]], left_out: Collection[str], outcome: Outcome
+) -> None:
+    """`wanted` has the pip lines of each recipe, which may ask for extras."""
+    ignored = set(map(canonicalize_name, left_out))
+    roots = {f"the recipe {name}": lines for name, lines in wanted.items()} | {"": list(inventory.recorded)}
+    unmet = {}
+    for asker, requirement in (need for root, lines in roots.items() for need in inventory.needs(root, lines)):
+        package = inventory.recorded.get(key := canonicalize_name(requirement.name))
+        if key not in ignored and not (package and _meets(package, requirement)):
+            found = f"and the image has {package.version}" if package else "which is not installed"
+            unmet[f"{asker} requires {requirement.name}{requirement.specifier}, {found}"] = [asker, key]
+    for text, names in unmet.items():
+        asking = inventory.recorded.get(canonicalize_name(names[0]))
+        outcome.fault([*names, *(asking.modules if asking else ())], text)
+
+
+def judge_files(inventory: Inventory, outcome: Outcome) -> None:
+    for package in inventory.packages:
+        names = [package.name, *package.modules]
+        if package.lost:
+            more = f" and {len(package.lost) - 1} more" if package.lost[1:] else ""
+            text = f"{package} lacks {package.lost[0]}{more}, or this user cannot read it"
+            # People cut down torch and NVIDIA's wheels on purpose, and the workloads show what that broke.
+            if package.key in inventory.of_torch:
+                outcome.notes.append(text)
+            else:
+                outcome.fault(names, text)
+        for command, python in list(package.stranded.items())[:1]:
+            outcome.fault(names, f"{package}: the command {command} starts with {python}, which is not there")
+        tagged = [library.name for library in package.libraries if ".cpython-" in library.name]
+        if tagged and not any(name.endswith(inventory.extension_suffix) for name in tagged):
+            python = inventory.markers["python_version"]
+            outcome.fault(names, f"{package} is built for another Python than {python}: it has {tagged[0]}")
