@@ -57,7 +57,7 @@ def by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequ
 def any_by_reference(engines: Engines, matrix: Matrix, reference: str, targets: Sequence[Target]) -> AnyImage:
     """The same, or held to none where there is neither."""
     engine, image = engines.find(reference, NOT_PULLED)
-    if targets or labels.TARGET in image.labels:
+    if targets or image.labels.get(labels.TARGET):
         return by_reference(engines, matrix, reference, targets)
     return AnyImage(engine, image, reference, None)
 

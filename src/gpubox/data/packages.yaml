@@ -38,6 +38,8 @@ plug_ins:
     - (?i)/optional/|/qml/
     # torchaudio up to 2.8 tries these, and goes on without them.
     - torio_ffmpeg\d|torchaudio_(sox|ffmpeg)
+    # torchao does the same with its kernels for single kinds of card.
+    - /torchao/_C_
   # By what it needs: thread pools, cluster networks, and the runtimes of other accelerators.
   needs:
     - lib(tbb|mpi|oshmem|pmix|ibverbs|mlx5|rdmacm|fabric|uc[pst]|efa|gdrapi|doca_\w+)\.so

@@ -39,7 +39,7 @@ class Run:
 
     @property
     def has_layout(self) -> bool:
-        return labels.TARGET in self.labels
+        return bool(self.labels.get(labels.TARGET))
 
     @property
     def backend(self) -> GpuBackend | None:

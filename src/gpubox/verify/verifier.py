@@ -69,7 +69,7 @@ def _is_own_build(found: AnyImage, asked: Asked) -> bool:
     """An image inherits its parent's labels, but only in gpubox's own is setting them the last step."""
     if not asked.by_reference or (found.target and found.target.image in found.image.tags):
         return True
-    last_step = found.engine.last_instruction(found.image) if labels.TARGET in found.image.labels else ""
+    last_step = found.engine.last_instruction(found.image) if found.image.labels.get(labels.TARGET) else ""
     return labels.TARGET in last_step or labels.INPUTS in last_step
 
 

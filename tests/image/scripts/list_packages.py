@@ -76,7 +76,9 @@ def editable_modules(site, files):
 
 
 def path_file_folders(site, files):
-    texts = [(site / file).read_text() for file in files if file.endswith(".pth") and readable(site / file)]
+    # Further down, the same ending is that of torch's weights.
+    paths = [site / file for file in files if re.fullmatch(r"[^/]+\.pth", file)]
+    texts = [path.read_text(errors="replace") for path in paths if readable(path)]
     return [Path(line) for text in texts for line in text.splitlines() if line.startswith("/")]
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from packaging.utils import canonicalize_name
+
 from gpubox.verify.packages.inventory import STACK, Inventory, Outcome, Package
 from gpubox.verify.packages.known import known, remedy_for
 
@@ -43,10 +45,31 @@ def _summary(errors: Sequence[str]) -> str:
     return ", from ".join(texts) + remedy_for("\n".join(errors))
 
 
+def _absent_host(inventory: Inventory, package: Package, module: str, errors: dict[str, list[str]]) -> str | None:
+    """The optional package that a module is a plug-in for, if nobody has asked for that module.
+
+    So IPython brings matplotlib-inline along for those who have matplotlib, and duckdb has a second module for ADBC.
+    """
+    absent = re.fullmatch(r"ModuleNotFoundError: No module named '(\w+)'", errors[module][0])
+    main = package.key.replace("-", "_")
+    is_second = main in package.modules and main not in errors
+    if not absent or not (is_second or package.key in inventory.brought_along):
+        return None
+    name = canonicalize_name(absent[1])
+    declared = {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in package.requires}
+    required = {canonicalize_name(requirement.name) for requirement in inventory.requirements(package.requires)}
+    optional = (declared | set(package.key.split("-"))) - required - {package.key, *package.modules}
+    return absent[1] if name in optional else None
+
+
 def judge_imports(inventory: Inventory, errors: dict[str, list[str]], has_driver: bool, outcome: Outcome) -> list[str]:
     """Returns the modules that cannot be judged for want of a driver."""
     waiting = [name for name in errors if not has_driver and needs_driver(errors[name])]
     for name, package in modules_of(inventory).items():
-        if name in errors and name not in waiting:
+        if name not in errors or name in waiting:
+            continue
+        if host := _absent_host(inventory, package, name, errors):
+            outcome.notes.append(f"{name} is an optional plug-in for {host}, which is not installed")
+        else:
             outcome.fault([package.name, name], f"{package}: `import {name}` fails with {_summary(errors[name])}")
     return waiting

@@ -1,5 +1,6 @@
 """Whether packages are installed whole, and have what they require."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from packaging.requirements import Requirement
@@ -46,7 +47,7 @@ def judge_files(inventory: Inventory, outcome: Outcome) -> None:
                 outcome.fault(names, text)
         for command, python in list(package.stranded.items())[:1]:
             outcome.fault(names, f"{package}: the command {command} starts with {python}, which is not there")
-        tagged = [library.name for library in package.libraries if ".cpython-" in library.name]
-        if tagged and not any(name.endswith(inventory.extension_suffix) for name in tagged):
+        tagged = [library.name for library in package.libraries if re.search(r"\.(cpython-|abi3)", library.name)]
+        if tagged and not any(name.endswith((inventory.extension_suffix, ".abi3.so")) for name in tagged):
             python = inventory.markers["python_version"]
             outcome.fault(names, f"{package} is built for another Python than {python}: it has {tagged[0]}")

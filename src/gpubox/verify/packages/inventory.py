@@ -80,6 +80,13 @@ class Inventory(BaseModel):
                     queue += [(package.name, more) for more in self.requirements(package.requires, extra)]
 
     @cached_property
+    def brought_along(self) -> set[str]:
+        """Those that another package requires."""
+        return {
+            canonicalize_name(need.name) for package in self.packages for need in self.requirements(package.requires)
+        }
+
+    @cached_property
     def of_torch(self) -> set[str]:
         """What torch brings, such as Triton and NVIDIA's wheels. It loads only some of their libraries."""
         return {canonicalize_name(requirement.name) for _, requirement in self.needs("", ["torch"])}
