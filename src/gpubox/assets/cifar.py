@@ -1,5 +1,6 @@
 """CIFAR-10: a copy that the user names, or the official archive in the cache."""
 
+import math
 import os
 from pathlib import Path
 
@@ -7,9 +8,12 @@ from gpubox import console, facts, paths
 from gpubox.assets.download import download
 from gpubox.errors import InputError, MissingError
 
+# Its server can take an hour, and training can do without it.
+LIMIT_SECONDS = 120.0
 
-def cifar10(named: str | None = None) -> Path:
-    """Raises MissingError if it has to be downloaded and cannot be."""
+
+def cifar10(named: str | None = None, *, however_long: bool = False) -> Path:
+    """Raises MissingError if it has to be downloaded, and cannot be, or not in time."""
     if named := named or os.environ.get("GPUBOX_CIFAR10"):
         path = Path(named).expanduser()
         if not path.exists():
@@ -22,6 +26,7 @@ def cifar10(named: str | None = None) -> Path:
         return archive
     console.note(f"Downloading CIFAR-10 ({source.size_bytes // 10**6} MB)")
     try:
-        return download(source, archive)
+        return download(source, archive, limit=math.inf if however_long else LIMIT_SECONDS)
     except MissingError as error:
-        raise MissingError(error.message, "Name a copy with --cifar10 PATH or GPUBOX_CIFAR10.") from None
+        again = "Try again" if however_long else "Run `invoke fetch`, which has no time limit"
+        raise MissingError(error.message, f"{again}, or name a copy with --cifar10 PATH or GPUBOX_CIFAR10.") from None

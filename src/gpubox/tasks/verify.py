@@ -123,7 +123,7 @@ def fetch(c: Context) -> None:
         "Model": model,
         "Model for llama-cpp-python before 0.2.83": model_for_older_releases,
         "Model for the checks of finetune and vllm": hub_model,
-        "CIFAR-10": cifar10,
+        "CIFAR-10": lambda: cifar10(however_long=True),
     }
     batch.each(getters, lambda name: console.result(f"{name}: {getters[name]()}"), lambda name, error: None)
     batch.finish()
