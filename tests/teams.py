@@ -46,8 +46,8 @@ class Team:
         self._versions[stack] += 1
         self.write_matrix()
 
-    def build(self, engine, name, level="cpu", megabytes=0):
-        """The id of a new image with today's inputs. Without a level, it has no report."""
+    def build(self, engine, name, level="cpu", megabytes=0, labelled=None):
+        """The id of a new image with today's inputs. Without a level, it has no report. `labelled` may be a lie."""
         matrix = load(self.folder / "matrix.yaml")
         inputs = render(select(matrix, [name])[0], matrix.locks).digest
         with tarfile.open(self.folder / "root.tar", "w") as archive:
@@ -55,7 +55,7 @@ class Team:
                 member = tarfile.TarInfo(path)
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
-        changes = [f"--change=LABEL {labels.TARGET}={name}", f"--change=LABEL {labels.INPUTS}={inputs}"]
+        changes = [f"--change=LABEL {labels.TARGET}={labelled or name}", f"--change=LABEL {labels.INPUTS}={inputs}"]
         engine.cli("import", *changes, self.folder / "root.tar", f"localhost/gpubox:{name}")
         image_id = engine.image_id(f"localhost/gpubox:{name}")
         self.remove_later(engine, image_id)

@@ -3,16 +3,22 @@
 from dataclasses import dataclass, replace
 
 from gpubox import console, files, labels
+from gpubox.engines import logins
 from gpubox.errors import FailedError, GpuboxError, MissingError
 from gpubox.images import Found
 from gpubox.levels import Level
 from gpubox.locks import Locks
+from gpubox.mislabelling import refuse_mislabelled
 from gpubox.pipeline import releases, sbom, tags, upload
+from gpubox.pipeline.connection import RefusedError
 from gpubox.pipeline.registry import Repository
 from gpubox.render import render
 from gpubox.target import Target
 from gpubox.verify.evidence import passing_report
 from gpubox.verify.report import Report, stored
+
+# How a registry says that it will not take what it was sent.
+WILL_NOT_STORE = (400, 403, 405, 406, 413, 415, 422)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +41,15 @@ def repository(registry: str) -> str:
 def evidence(found: Found, required: Level) -> Report:
     if labels.REHEARSAL in found.image.labels:
         raise FailedError(f"{found.reference} is not pushed: it is a rehearsal, built from stand-ins.")
-    return passing_report(found, required, "pushed")
+    report = passing_report(found, required, "pushed")
+    if reason := releases.objection(found.target, releases.Unpublished.of(found), report, required):
+        raise FailedError(f"{found.reference} is not pushed: {reason}", f"Run `verify --target {found.target.tag}`.")
+    return report
 
 
 def candidate_evidence(found: Found) -> Report | None:
     """A candidate needs no report, but one that is known to fail is not worth a GPU's time."""
+    refuse_mislabelled(found.target, found.image.labels, f"{found.reference} is not pushed")
     report = stored(found.target.name, found.engine.image_id(found.image))
     return evidence(found, "inspected") if report or labels.REHEARSAL in found.image.labels else None
 
@@ -65,22 +75,42 @@ def push(
         level=report.level if report else None,
     )
     with files.exclusive(target.name):
-        reached = False
+        if not candidate and (cause := _why_only_the_engine_gets_in(found, remote)):
+            return replace(pushed, digest=_push_alone(found, remote, cause))
+        image = upload.upload(remote, found)
+        document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
         try:
-            remote.tags()
-            reached = True
-            image = upload.upload(remote, found)
-            document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
             image = upload.attach(remote, image, report, document, render(target, locks) if locks else None)
-        except GpuboxError as error:
-            # A registry that was lost on the way is not tried again.
-            if candidate or (reached and isinstance(error, MissingError)):
+        except RefusedError as refusal:
+            if candidate or not refusal.writing or refusal.status not in WILL_NOT_STORE:
                 raise
-            return replace(pushed, digest=_push_alone(found, remote, error))
+            return replace(pushed, digest=_push_alone(found, remote, refusal))
         released = releases.release(remote, target, image, report, required) if report and not candidate else None
     return replace(
         pushed, digest=image.digest, release=released.release if released else None, sbom=bool(image.evidence.sbom)
     )
+
+
+def _why_only_the_engine_gets_in(found: Found, remote: Repository) -> GpuboxError | None:
+    """Only if gpubox is shut out both before and after the engine gets in. Otherwise the registry was down for a
+    while, or shows a repository only once it has been pushed to."""
+    try:
+        remote.tags()
+        return None
+    except (MissingError, RefusedError) as error:
+        denied = isinstance(error, RefusedError) and error.status in (401, 403)
+        if remote.answered and not denied:
+            raise
+    upload.send(remote, found, tags.candidate(found.target.tag))
+    try:
+        remote.tags()
+        return None
+    except (MissingError, RefusedError) as error:
+        # The engine may have a login that gpubox cannot read.
+        no_login = isinstance(error, RefusedError) and error.status == 401 and not logins.stored_logins(remote.name)
+        if remote.answered and not no_login:
+            raise
+        return error
 
 
 def _sbom(found: Found, name: str) -> bytes | None:
@@ -94,7 +124,6 @@ def _sbom(found: Found, name: str) -> bytes | None:
 def _push_alone(found: Found, remote: Repository, cause: GpuboxError) -> str:
     """An engine may have a way to the registry that gpubox lacks, and a registry may take nothing but images."""
     name = found.target.tag
-    with upload.progress(f"{name}: pushing to {remote.name}") as on_status:
-        digest = found.engine.push(found.image, remote.name, name, on_status)
+    digest = upload.send(remote, found, name)
     console.note(f"{cause}\nSo {name} is pushed with no report, no SBOM and no numbered tag.", "yellow")
     return digest

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from gpubox.pipeline import published, upload
+from gpubox.pipeline.registry import Repository
 from gpubox.verify import report
 from support import run
 
@@ -110,6 +112,27 @@ def test_rollback_goes_back_and_ci_does_not_undo_it(team, podman):
     assert roll_back("--to", "r2") == second
     assert len(numbered) == 2
     assert numbered.items() <= team.registry.releases().items()
+
+
+def test_an_image_of_another_target_gets_out_by_no_way(team, podman):
+    right = team.build(podman, "one")
+    team.ci(podman, "--target", "one")
+    team.edit("one")
+    wrong = team.build(podman, "one", labelled="two")
+    before, refusal = team.registry.tags(), "says that it is 'two', not one"
+    for command in (["push"], ["push", "--candidate"], ["ci", "--no-sbom"], ["export", "--dry"]):
+        assert refusal in team.run(*command, "--target", "one", engine=podman, expect=1).stderr
+    assert team.registry.tags() == before
+
+    # Uploaded past gpubox, and given its passing report.
+    podman.cli("push", "--tls-verify=false", wrong, f"{team.repository}:one--candidate")
+    repository = Repository(team.repository)
+    image = published.read(repository, "one--candidate")
+    upload.attach(repository, image, team.report("one", wrong, "cpu"), None, None)
+    repository.set_tag(f"one--r2-{image.digest[7:19]}", image.manifest)
+    for command in (["promote"], ["rollback", "--to", "r2"], ["ci", "--no-sbom", "--engine", "podman"]):
+        assert refusal in team.run(*command, "--target", "one", expect=1).stderr
+    assert team.registry.image_id("one") == right
 
 
 def test_pull_takes_doctors_choice(team, podman):

@@ -1,5 +1,6 @@
 """What is left to do for a target, and who does it."""
 
+import re
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -27,11 +28,11 @@ def report(level="cpu", **fields):
     return made_up_report((level, "passed"), **{"target": TARGET.name, **fields})
 
 
-def image(*reports, inputs=CONTEXT.digest):
+def image(*reports, inputs=CONTEXT.digest, target=TARGET.name):
     return Published(
         manifest=Manifest(b"{}", ""),
         image_id="sha256:abc",
-        labels={labels.INPUTS: inputs},
+        labels={labels.TARGET: target, labels.INPUTS: inputs},
         created=None,
         layers=[],
         evidence=Evidence(reports=list(reports)),
@@ -73,7 +74,7 @@ def test_an_edit_to_a_recipe_names_its_targets_alone(tmp_path):
         return [(target, render(target, matrix.locks)) for target in select(matrix, ["cpu", "cpu-server"])]
 
     def decided(target, then, now):
-        holdings = Holdings(release=image(report(target=target.name), inputs=then.digest))
+        holdings = Holdings(release=image(report(target=target.name), inputs=then.digest, target=target.name))
         return plan.decide(target, now, holdings, "cpu", lambda _: evidence.file_hashes(then)).reason
 
     before, recipe = contexts(), tmp_path / "recipes/server.yaml"
@@ -88,6 +89,21 @@ def test_an_edit_to_a_recipe_names_its_targets_alone(tmp_path):
 def test_a_report_that_does_not_speak_for_the_image(fields):
     assert not releases.objection(TARGET, image(), report(), "cpu")
     assert releases.objection(TARGET, image(), report(**fields), "cpu")
+
+
+@pytest.mark.parametrize(
+    ("label", "value"),
+    [("target", "cuda12.6-sm86"), ("backend", "rocm"), ("archs", "sm86"), ("python", "3.9"), ("recipes", "server")],
+)
+def test_no_report_releases_an_image_whose_labels_name_another_target(label, value):
+    own = dict(re.findall(r'(io\.gpubox\.[\w-]+)="(.*)"', CONTEXT.files["Dockerfile"].decode()))
+
+    def objection(image_labels):
+        return releases.objection(TARGET, replace(image(), labels=image_labels), report(), "cpu")
+
+    assert not objection({**own, "io.gpubox.torch": "2.0"})
+    assert f"label io.gpubox.{label} says" in objection({**own, f"io.gpubox.{label}": value})
+    assert "has no label" in objection({})
 
 
 def test_evidence_keeps_a_gpu_report_and_the_latest():

@@ -1,13 +1,17 @@
-"""What Debian's registry does not show: tokens, pages and damage. The servers are mocks on loopback."""
+"""What Debian's registry does not show: tokens, pages, waits and damage. The servers are mocks on loopback."""
 
 import base64
 import json
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from gpubox.errors import FailedError
+from gpubox import retries
+from gpubox.errors import FailedError, MissingError
 from gpubox.pipeline import published
 from gpubox.pipeline.registry import MANIFEST_TYPES, Repository, digest_of
 from registries import PASSWORD, USER, write_login
@@ -116,3 +120,55 @@ def test_an_index_is_read_through_and_damage_is_refused(mock):
             held[name] = content
             with pytest.raises(FailedError, match=cause):
                 published.read(repository, index)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """They are noted, and not waited."""
+    noted = []
+    monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=noted.append))
+    return noted
+
+
+def in_turn(*answers):
+    """For the list of tags. The last one lasts."""
+    left = list(answers)
+    return lambda request: (left.pop(0) if left[1:] else left[0]) if "tags" in request.path else (404, {}, {})
+
+
+LISTED = (200, {}, {"tags": ["a"]})
+
+
+def test_it_waits_as_long_as_it_is_asked_to(mock, waits):
+    asked = ["7", formatdate(time.time() + 100, usegmt=True), "soon"]
+    with mock(in_turn(*((429, {"Retry-After": text}, {}) for text in asked), LISTED)) as url:
+        assert repository_at(url).tags() == ["a"]
+    assert waits == [7, pytest.approx(70, abs=30), retries.WAIT_SECONDS[2]]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause", "retried"),
+    [
+        ((503, {"Retry-After": "3600"}, {}), "a wait of over 120 s", False),
+        ((522, {}, b"<html>"), "answers 522.*tried 5 times", True),
+        ((200, {"Content-Length": "99"}, b'{"tags": ['), "broke off", True),
+    ],
+)
+def test_an_error_that_lasts_is_exit_3(mock, waits, answer, cause, retried):
+    with mock(in_turn(answer)) as url, pytest.raises(MissingError, match=cause):
+        repository_at(url).tags()
+    assert waits == [*retries.WAIT_SECONDS] * retried
+
+
+def test_a_missing_page_does_not_shorten_the_list(mock, waits):
+    first = (200, {"Link": '</v2/team/gpubox/tags/list?last=a>; rel="next"'}, {"tags": ["a"]})
+    with mock(in_turn(first, (404, {}, {}), first, (200, {}, {"tags": ["b"]}))) as url:
+        assert repository_at(url).tags() == ["a", "b"]
+
+
+def test_a_cookie_is_not_sent_back(mock):
+    """Harbor would refuse the write, and `push` would take that for a refusal of the evidence."""
+    with mock(
+        lambda request: (403 if request.headers["Cookie"] else 200, {"Set-Cookie": "sid=1; Path=/"}, LISTED[2])
+    ) as url:
+        assert repository_at(url).tags() == ["a"]

@@ -21,12 +21,25 @@ from gpubox import files, labels, network, processes
 from gpubox.engines.logins import podman_login
 from gpubox.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
 from gpubox.host import GroupPassing
+from gpubox.retries import PassingError
 
 API_SECONDS = 600
 PULL_START_SECONDS = 20
 # What either engine prints once the registry has given it the manifest.
 PULL_STARTED = re.compile(r"Getting image source|Copying |Pulling from")
-BROKEN_OFF = re.compile(r"\bEOF\b|broken pipe|closed network connection|no answer in")
+BROKEN_OFF = re.compile(
+    r"\bEOF\b|broken pipe|connection reset|closed (network|idle) connection|connection broken|no answer in"
+    r"|timeout|deadline exceeded|stream error|GOAWAY|blob upload (unknown|invalid)"
+    # Where its first request fails, Podman tells only of what it tried besides.
+    r"|pinging container registry.*HTTP response to HTTPS client|talk to a V1",
+    re.IGNORECASE,
+)
+# The engines have many ways to quote a status.
+BUSY = re.compile(
+    r"(status|code|http|registry)\W+(408|429|5\d\d)\b(?![.:]\d)|too ?many ?requests|service unavailable|bad gateway"
+    r"|internal server error",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -314,6 +327,11 @@ class Engine(ABC):
                 return _pushed_digest(events, reference, on_status)
             except APIError as error:
                 raise _push_error(reference, str(error.explanation)) from None
+            except KeyError as error:
+                # From 4.6, Podman answers a push that fails early with a 500 whose body the SDK cannot read.
+                if not isinstance(answer := error.__context__, requests.HTTPError) or answer.response is None:
+                    raise
+                raise _push_error(reference, event_error(answer.response.json()) or answer.response.text) from None
             finally:
                 api.params = {}
                 with processes.uninterrupted():
@@ -378,6 +396,8 @@ def _push_error(reference: str, problem: str) -> GpuboxError:
 
 def _transfer_error(what: str, reference: str, problem: str) -> GpuboxError:
     message = f"The {what} failed: {problem}"
-    if network.UNREACHABLE.search(problem) or BROKEN_OFF.search(problem):
-        return MissingError(message, "Check the registry's name, and that this machine reaches it.")
+    if BUSY.search(problem) or BROKEN_OFF.search(problem):
+        return PassingError(message, "Try again later.")
+    if network.UNREACHABLE.search(problem):
+        return PassingError(message, "Check the registry's name, and that this machine reaches it.", doubtful=True)
     return FailedError(message, f"Check `podman login {reference.split('/')[0]}`, or `docker login`.")

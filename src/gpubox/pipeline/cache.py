@@ -26,13 +26,13 @@ class RegistryCache:
     def fetch(self, engine: Engine, key: str, name: str, log: BuildLog) -> bool:
         if manifest := self._manifest(key):
             log.stage(f"taking {key} from {self._repository.name}")
-            engine.fetch(self._repository.name, manifest.digest, name, log.line)
+            self._repository.pull_into(engine, manifest.digest, name, log.line)
         return manifest is not None
 
     def offer(self, engine: Engine, key: str, name: str, log: BuildLog) -> None:
         if not self.has(key) and self._writable and (image := engine.image(name)):
             log.stage(f"storing {key} in {self._repository.name}")
-            engine.push(image, self._repository.name, key, log.line)
+            self._repository.push_from(engine, image, key, log.line)
 
     def layers(self, target: Target) -> LayerCache:
         """The target's last upload, and those of others with its torch."""

@@ -11,6 +11,7 @@ from gpubox.errors import FailedError
 from gpubox.images import Found
 from gpubox.levels import Level
 from gpubox.locks import Locks
+from gpubox.mislabelling import refuse_mislabelled
 from gpubox.pipeline import plan, pull, releases, sbom, tags, upload
 from gpubox.pipeline.cache import RegistryCache
 from gpubox.pipeline.plan import Step
@@ -63,7 +64,7 @@ class Pipeline:
             if not locking.is_locked(target, self.locks):
                 with network.host_network() as net:
                     locking.ensure_locked(target, self.locks, net, console.note)
-            known_tags = self.repository.tags()
+            known_tags = self.repository.tags(target.tag)
             step = plan.step(self.repository, known_tags, target, self.locks, self.required)
             console.note(f"{target.tag}: {step.reason}", "bold")
             if step.action in plan.WORK or (step.action == "wait" and _has_card(target)):
@@ -108,9 +109,11 @@ class Pipeline:
     def _prove(self, found: Found) -> tuple[Report, bool]:
         """A passing report, at the level that this machine can give, and whether it is new."""
         target = found.target
+        refuse_mislabelled(target, found.image.labels, f"{found.reference} is not pushed")
         needed: Level = "cpu" if self.required == "gpu" and not _has_card(target) else self.required
-        report = stored(target.name, found.engine.image_id(found.image))
-        if report and not report.shortfall(needed):
+        image = releases.Unpublished.of(found)
+        report = stored(target.name, image.image_id)
+        if report and not releases.objection(target, image, report, needed):
             return report, False
         inputs = verifier.gather_inputs(target, self.model, self.cifar10)
         console.note(f"{target.tag}: verifying", "bold")

@@ -4,20 +4,36 @@ import base64
 import re
 import ssl
 from functools import cached_property
+from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from gpubox import network
 from gpubox.engines import logins
 from gpubox.errors import FailedError, GpuboxError, InputError, MissingError
+from gpubox.retries import PassingError, patiently
 
 # To connect, and between two bytes.
 SECONDS = (15, 120)
-BUSY = (429, 500, 502, 503, 504)
+BUSY = (408, 429, *range(500, 600))
+# The registry has lost an upload, or does not show it yet. That says nothing of what it takes.
+LOST_UPLOAD = {"BLOB_UPLOAD_UNKNOWN", "BLOB_UPLOAD_INVALID", "MANIFEST_BLOB_UNKNOWN", "DIGEST_INVALID", "SIZE_INVALID"}
+READS = ("GET", "HEAD")
 DOCKER_HUB = {"docker.io": "registry-1.docker.io", "index.docker.io": "registry-1.docker.io"}
+
+
+class RefusedError(FailedError):
+    """The registry understood a request, and will not do it."""
+
+    def __init__(self, message: str, remedy: str, response: requests.Response) -> None:
+        super().__init__(message, remedy)
+        self.status = response.status_code
+        self.writing = response.request.method not in READS
 
 
 class _Adapter(HTTPAdapter):
@@ -25,17 +41,7 @@ class _Adapter(HTTPAdapter):
 
     def __init__(self, host: str) -> None:
         self._host = host
-        busy = Retry(
-            3,
-            connect=0,
-            read=False,
-            other=0,
-            status_forcelist=BUSY,
-            backoff_factor=0.5,
-            raise_on_status=False,
-            respect_retry_after_header=False,
-        )
-        super().__init__(max_retries=busy)
+        super().__init__()
 
     @cached_property
     def _context(self) -> ssl.SSLContext:
@@ -64,7 +70,11 @@ class Connection:
             self._session.mount(scheme, _Adapter(self.host))
         # A proxy cannot reach this machine's loopback.
         self._session.trust_env = not logins.on_loopback(repository)
+        # Harbor wants a CSRF token with each write that brings its cookie back.
+        self._session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
         self._authorization: str | None = None
+        # Whether the registry has ever answered, if only with an error.
+        self.answered = False
 
     @cached_property
     def _root(self) -> str:
@@ -78,6 +88,9 @@ class Connection:
 
     def request(self, method: str, place: str, **options: Any) -> requests.Response:
         """`place` is below the repository, or an address that the registry gave. Of the errors, only 404 returns."""
+        return patiently(lambda: self.request_once(method, place, **options))
+
+    def request_once(self, method: str, place: str, **options: Any) -> requests.Response:
         url = urljoin(f"{self._root}/v2/{self._path}/", place)
         # Uploads may go to a storage service, which is not to see the login.
         own = _origin(url) == _origin(self._root)
@@ -85,7 +98,7 @@ class Connection:
         if own and response.status_code in (401, 403):
             challenge = response.headers.get("WWW-Authenticate", "")
             for login in logins.stored_logins(self.repository) or [{}]:
-                if authorization := self._answer(challenge, login, writing=method not in ("GET", "HEAD")):
+                if authorization := self._answer(challenge, login, writing=method not in READS):
                     self._authorization = authorization
                     response = self._send(method, url, authorization, **options)
                     if response.status_code not in (401, 403):
@@ -96,17 +109,19 @@ class Connection:
 
     def refusal(self, response: requests.Response) -> GpuboxError:
         try:
-            said = "; ".join(str(error["message"]) for error in response.json()["errors"])
+            errors = response.json()["errors"]
+            said = "; ".join(str(error["message"]) for error in errors)
+            lost = any(error.get("code") in LOST_UPLOAD for error in errors)
         except (ValueError, KeyError, TypeError):
-            said = response.reason
+            said, lost = response.reason, False
         message = f"The registry answers {response.status_code} for {self.repository}: {said[:300]!r}"
         if response.status_code in (401, 403):
-            return FailedError(
-                message, f"Check `podman login {self.host}`, or `docker login`, and that account's rights."
-            )
-        if response.status_code in BUSY:
-            return MissingError(message, "Try again later.")
-        return FailedError(message, "Check the registry's name, and that it lets you make this repository.")
+            remedy = f"Check `podman login {self.host}`, or `docker login`, and that account's rights."
+        elif response.status_code in BUSY or lost:
+            return PassingError(message, "Try again later.", _asked_wait(response))
+        else:
+            remedy = "Check the registry's name, and that it lets you make this repository."
+        return RefusedError(message, remedy, response)
 
     def _answer(self, challenge: str, login: dict[str, str], writing: bool) -> str | None:
         scheme, _, rest = challenge.partition(" ")
@@ -124,8 +139,6 @@ class Connection:
             response = self._send("POST", realm, data=form)
         else:
             response = self._send("GET", realm, basic, params=asked)
-        if response.status_code in BUSY:
-            raise self.refusal(response)
         try:
             granted = response.json()
             return f"Bearer {granted.get('token') or granted['access_token']}"
@@ -140,17 +153,37 @@ class Connection:
             return request
 
         try:
-            return self._session.request(method, url, auth=sign, timeout=SECONDS, **options)
+            response = self._session.request(method, url, auth=sign, timeout=SECONDS, **options)
         except requests.RequestException as error:
-            cause = network.UNREACHABLE.search(str(error)) or re.search(r"timed out|aborted|\[SSL[^]]*]", str(error))
-            remedy = "Check the registry's name, and that this machine reaches it."
-            if isinstance(error, requests.exceptions.SSLError):
-                remedy = (
-                    f"Put its CA into /etc/containers/certs.d/{self.host}/ca.crt. "
-                    f"If it has no TLS, set GPUBOX_PLAIN_HTTP={self.host}."
-                )
-            said = cause[0].lower() if cause else type(error).__name__
-            raise MissingError(f"The registry {self.host} cannot be reached: {said}", remedy) from None
+            raise self._no_answer(error) from None
+        # That may be no more than a TLS server's answer to plain HTTP.
+        self.answered |= response.status_code != 400
+        if response.status_code in BUSY:
+            raise self.refusal(response)
+        return response
+
+    def _no_answer(self, error: requests.RequestException) -> MissingError:
+        remedy = "Check the registry's name, and that this machine reaches it."
+        if isinstance(error, requests.exceptions.ChunkedEncodingError):
+            self.answered = True
+            return PassingError(f"The answer of the registry {self.host} broke off", "Try again later.")
+        dropped = re.search(r"connection (reset|aborted)|read timed out|\bEOF\b", str(error), re.IGNORECASE)
+        cause = dropped or network.UNREACHABLE.search(str(error)) or re.search(r"timed out|\[SSL[^]]*]", str(error))
+        message = f"The registry {self.host} cannot be reached: {cause[0].lower() if cause else type(error).__name__}"
+        if isinstance(error, requests.exceptions.SSLError) and not dropped:
+            return MissingError(
+                message,
+                f"Put its CA into /etc/containers/certs.d/{self.host}/ca.crt. "
+                f"If it has no TLS, set GPUBOX_PLAIN_HTTP={self.host}.",
+            )
+        return PassingError(message, remedy, doubtful=not (self.answered or dropped))
+
+
+def _asked_wait(response: requests.Response) -> float | None:
+    try:
+        return Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except InvalidHeader:
+        return None
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from gpubox.errors import FailedError, InputError, MissingError
 from gpubox.levels import Level
 from gpubox.locks import Locks
 from gpubox.matrix.model import Matrix
+from gpubox.mislabelling import refuse_mislabelled
 from gpubox.pipeline import published, releases, tags
 from gpubox.pipeline.registry import Repository
 from gpubox.pipeline.releases import Released
@@ -61,6 +62,7 @@ def promote(repository: Repository, target: Target, given: Sequence[Report], req
     image = published.read(repository, tags.candidate(target.tag))
     if not image:
         raise MissingError(f"{repository.name} has no candidate of {target.tag}.", "Run `push --candidate` first.")
+    refuse_mislabelled(target, image.labels, f"{target.tag} is not released")
     report = _report(target, image.image_id, given)
     releases.check(target, image, report, required)
     if report.suites != suites_version():

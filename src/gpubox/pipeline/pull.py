@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpubox import files, labels
+from gpubox import files
 from gpubox.build.builder import move_aliases
 from gpubox.engines import Engine
 from gpubox.errors import FailedError, MissingError
 from gpubox.images import Found
 from gpubox.levels import Level
+from gpubox.mislabelling import mislabelling
 from gpubox.pipeline import published, tags
 from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
@@ -50,17 +51,14 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
 
 def fetch(engine: Engine, repository: Repository, target: Target, image: Published) -> Found:
     """By digest, so that it is the image whose evidence was read."""
-    if (said := image.labels.get(labels.TARGET)) != target.name:
-        raise FailedError(
-            f"{repository.name}@{image.digest} is not pulled: its label says that it is {said!r}, not {target.name}.",
-            "Publish that target again.",
-        )
+    if reason := mislabelling(target, image.labels):
+        raise FailedError(f"{repository.name}@{image.digest} is not pulled: {reason}.", "Publish that target again.")
     name = f"{REPOSITORY}:{target.name}"
     with files.exclusive(target.name):
         local = before = engine.image(name)
         if not local or engine.image_id(local) != image.image_id:
             with progress(f"{target.tag}: pulling from {repository.name}") as on_status:
-                local = engine.fetch(repository.name, image.digest, name, on_status)
+                local = repository.pull_into(engine, image.digest, name, on_status)
             if before:
                 move_aliases(engine, target, before, local)
         if target.alias:

@@ -1,6 +1,7 @@
 """Tags, manifests and blobs, by the OCI distribution API. The engines move images; this reads and names them."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,10 @@ from typing import Annotated, TypeVar
 import requests
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from gpubox.engines import Engine, Image
 from gpubox.errors import FailedError, GpuboxError
 from gpubox.pipeline.connection import Connection
+from gpubox.retries import PassingError, patiently
 
 OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 MANIFEST_TYPES = (
@@ -21,6 +24,7 @@ MANIFEST_TYPES = (
 )
 
 Model = TypeVar("Model", bound=BaseModel)
+Result = TypeVar("Result")
 
 
 class Descriptor(BaseModel):
@@ -80,11 +84,31 @@ class Repository:
     def __init__(self, name: str) -> None:
         self.name = name
         self._connection = Connection(name)
+        self._has_images = False
 
-    def tags(self) -> list[str]:
+    @property
+    def answered(self) -> bool:
+        return self._connection.answered
+
+    def tags(self, likely: str | None = None) -> list[str]:
+        """A repository that is not there has none. That is not believed of one that showed an image, or that has the
+        tag `likely`: release numbers and rollbacks are known from this list alone."""
+
+        def whole_list() -> list[str]:
+            found = self._listed_tags()
+            if found is None or (not found and (self._has_images or (likely and self.manifest(likely)))):
+                raise PassingError(f"{self.name} has images, and the registry does not list them", "Try again later.")
+            return found
+
+        return patiently(whole_list)
+
+    def _listed_tags(self) -> list[str] | None:
+        """None if a later page is missing."""
         found: dict[str, None] = {}
         place: str | None = "tags/list?n=1000"
-        while place and (response := self._connection.request("GET", place)).ok:
+        while place:
+            if not (response := self._connection.request("GET", place)).ok:
+                return None if found else []
             page = parse(_TagList, response.content, f"The list of tags of {self.name}").tags or []
             more = response.links.get("next", {}).get("url")
             place = more if set(page) - found.keys() else None
@@ -99,6 +123,7 @@ class Repository:
             return None
         if reference.startswith("sha256:"):
             self._check(response.content, reference)
+        self._has_images = True
         return Manifest(response.content, response.headers.get("Content-Type", OCI_MANIFEST))
 
     def set_tag(self, tag: str, manifest: Manifest) -> None:
@@ -111,17 +136,53 @@ class Repository:
         return content
 
     def put_blob(self, content: bytes, media_type: str) -> Descriptor:
-        digest = digest_of(content)
-        if not self._connection.request("HEAD", f"blobs/{digest}").ok:
-            headers = {"Content-Type": "application/octet-stream"}
-            self._must("PUT", self._start_upload(), params={"digest": digest}, data=content, headers=headers)
+        digest, headers = digest_of(content), {"Content-Type": "application/octet-stream"}
+
+        # An upload's address serves once, so each try starts another.
+        def upload() -> None:
+            if not self._connection.request("HEAD", f"blobs/{digest}").ok:
+                place = self._start_upload()
+                done = self._connection.request_once(
+                    "PUT", place, params={"digest": digest}, data=content, headers=headers
+                )
+                if not done.ok:
+                    raise self._connection.refusal(done)
+
+        patiently(upload)
         return Descriptor(mediaType=media_type, digest=digest, size=len(content))
+
+    def push_from(self, engine: Engine, image: Image, tag: str, on_status: Callable[[str], None]) -> str:
+        return self._transfer(lambda: engine.push(image, self.name, tag, on_status))
+
+    def pull_into(self, engine: Engine, digest: str, name: str, on_status: Callable[[str], None]) -> Image:
+        return self._transfer(lambda: engine.fetch(self.name, digest, name, on_status))
+
+    def _transfer(self, by_engine: Callable[[], Result]) -> Result:
+        def attempt() -> Result:
+            try:
+                return by_engine()
+            except PassingError:
+                self._wait_for_answer()
+                raise
+
+        try:
+            return patiently(attempt)
+        except FailedError:
+            # Once more, since engines misname causes: after a 503 to its first request, Docker blames the login.
+            self._wait_for_answer()
+            return patiently(attempt)
+
+    def _wait_for_answer(self) -> None:
+        """An engine does not pass Retry-After on. A request of gpubox's own waits as the registry asks."""
+        if self.answered:
+            with suppress(FailedError):
+                self._connection.request("GET", "/v2/")
 
     def check_writable(self) -> None:
         """Starts an upload and gives it up, which finds a bad login before a long build does."""
         upload = self._start_upload()
         with suppress(GpuboxError):
-            self._connection.request("DELETE", upload)
+            self._connection.request_once("DELETE", upload)
 
     def _start_upload(self) -> str:
         response = self._must("POST", "blobs/uploads/")

@@ -1,10 +1,13 @@
 """Moving a release tag. Each move is the last write, after the report was judged and stored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gpubox import labels
 from gpubox.errors import FailedError, InputError, MissingError
+from gpubox.images import Found
 from gpubox.levels import Level
+from gpubox.mislabelling import mislabelling, refuse_mislabelled
 from gpubox.pipeline import evidence, published, tags
 from gpubox.pipeline.published import Published
 from gpubox.pipeline.registry import Repository
@@ -30,8 +33,22 @@ class Released:
     error: str | None = None
 
 
-def objection(target: Target, image: Published, report: Report, required: Level) -> str | None:
-    """Why the report does not earn the image a release, if it does not."""
+@dataclass(frozen=True)
+class Unpublished:
+    """What `objection` needs of an image that is still in an engine."""
+
+    image_id: str
+    labels: Mapping[str, str]
+
+    @classmethod
+    def of(cls, found: Found) -> "Unpublished":
+        return cls(found.engine.image_id(found.image), found.image.labels)
+
+
+def objection(target: Target, image: Published | Unpublished, report: Report, required: Level) -> str | None:
+    """Why the report does not earn the image a release, if it does not. Every move of a release tag asks here."""
+    if reason := mislabelling(target, image.labels):
+        return reason
     if report.image_id != image.image_id:
         return f"the report is of another image: {one_line(str(report.image_id))}, and this one is {image.image_id}"
     if report.target != target.name:
@@ -46,6 +63,7 @@ def objection(target: Target, image: Published, report: Report, required: Level)
 
 
 def check(target: Target, image: Published, report: Report, required: Level) -> None:
+    refuse_mislabelled(target, image.labels, f"{target.tag} is not released")
     if reason := objection(target, image, report, required):
         raise FailedError(
             f"{target.tag} is not released: {reason}",
@@ -68,8 +86,16 @@ def release(repository: Repository, target: Target, image: Published, report: Re
         numbered = Numbered(history[-1].number + 1 if history else 1, tags.short(image.digest), target.tag)
         repository.set_tag(numbered.tag, image.manifest)
     if not in_place:
-        repository.set_tag(target.tag, image.manifest)
+        _move(repository, target, image)
     return describe(repository, target, image, more.best, numbered)
+
+
+def _move(repository: Repository, target: Target, image: Published) -> None:
+    try:
+        repository.set_tag(target.tag, image.manifest)
+    except MissingError as error:
+        remedy = f"If only the answer was lost, {target.tag} has moved, with its evidence. `report` shows where it is."
+        raise MissingError(error.message, f"{error.remedy} {remedy}") from None
 
 
 def describe(
@@ -96,7 +122,7 @@ def _latest_of(history: list[Numbered], digest: str) -> Numbered | None:
 
 def roll_back(repository: Repository, target: Target, to: str, required: Level, dry: bool = False) -> Released:
     """To the release that `to` names, or else the one before today's. Its report may be from older suites."""
-    known_tags = repository.tags()
+    known_tags = repository.tags(target.tag)
     history = tags.releases(target.tag, known_tags)
     now = published.read(repository, target.tag)
     place = _latest_of(history, now.digest) if now else None
@@ -127,7 +153,7 @@ def roll_back(repository: Repository, target: Target, to: str, required: Level, 
             waiting = repository.manifest(tags.candidate(target.tag))
             if waiting and waiting.digest == now.digest:
                 repository.set_tag(tags.candidate(target.tag), image.manifest)
-        repository.set_tag(target.tag, image.manifest)
+        _move(repository, target, image)
     return describe(repository, target, image, report, numbered)
 
 

@@ -25,6 +25,12 @@ def progress(title: str) -> Iterator[Callable[[str], None]]:
         yield lambda status: spinner.update(text=Text(status))
 
 
+def send(repository: Repository, found: Found, tag: str) -> str:
+    """The engine's part alone. Returns the manifest's digest."""
+    with progress(f"{found.target.tag}: pushing to {repository.name}") as on_status:
+        return repository.push_from(found.engine, found.image, tag, on_status)
+
+
 def upload(repository: Repository, found: Found) -> Published:
     """An image that is there keeps its digest, and so its evidence. Another engine might compress it differently."""
     name, image_id = found.target.tag, found.engine.image_id(found.image)
@@ -36,8 +42,7 @@ def upload(repository: Repository, found: Found) -> Published:
             digest = manifest.digest
             break
     else:
-        with progress(f"{name}: pushing to {repository.name}") as on_status:
-            digest = found.engine.push(found.image, repository.name, candidate, on_status)
+        digest = send(repository, found, candidate)
     # A push that was killed leaves it.
     found.engine.drop_name(found.image, f"{repository.name}:{candidate}")
     # By digest, since another machine may move the tag.

@@ -1,5 +1,6 @@
 """The `verify` task, and `fetch`, which gets what it runs on."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -119,7 +120,7 @@ def fetch(c: Context) -> None:
         report_dry("fetch", ["the model", "CIFAR-10"])
         return
     batch = Batch()
-    getters = {
+    getters: dict[str, Callable[[], Path]] = {
         "Model": model,
         "Model for llama-cpp-python before 0.2.83": model_for_older_releases,
         "Model for the checks of finetune and vllm": hub_model,

@@ -3,12 +3,14 @@
 from gpubox.errors import FailedError
 from gpubox.images import Found
 from gpubox.levels import Level
+from gpubox.mislabelling import refuse_mislabelled
 from gpubox.verify.report import Report, stored
 
 
 def passing_report(found: Found, required: Level, verb: str) -> Report:
     """`verb` is what will not be done to the image without one, as in "pushed"."""
     refusal, verify = f"{found.reference} is not {verb}", f"verify --target {found.target.tag}"
+    refuse_mislabelled(found.target, found.image.labels, refusal)
     report = stored(found.target.name, found.engine.image_id(found.image))
     if report is None:
         raise FailedError(f"{refusal}: this very image has no report from today's suites.", f"Run `{verify}` first.")

@@ -1,0 +1,34 @@
+"""Whether an image's labels name another target than the one that it is taken for."""
+
+from collections.abc import Mapping
+
+from gpubox import labels
+from gpubox.errors import FailedError
+from gpubox.target import Target
+
+
+def mislabelling(target: Target, image_labels: Mapping[str, str]) -> str | None:
+    """Only what a target's name stands for counts. Versions do not: an earlier release may have an older torch."""
+    if labels.TARGET not in image_labels:
+        return f"it has no label {labels.TARGET}, so nothing says that it is {target.name}"
+    if (said := image_labels[labels.TARGET]) != target.name:
+        return f"its label {labels.TARGET} says that it is {said[:200]!r}, not {target.name}"
+    named = {
+        "io.gpubox.backend": [target.backend],
+        "io.gpubox.archs": target.archs,
+        "io.gpubox.python": [target.python],
+        "io.gpubox.recipes": [recipe.name for recipe in target.recipes],
+    }
+    for label, expected in named.items():
+        if (said := image_labels.get(label, "")) and set(said.split(",")) != set(expected):
+            return f"its label {label} says {said[:200]!r}, and {target.name} has {','.join(expected) or 'none'}"
+    return None
+
+
+def refuse_mislabelled(target: Target, image_labels: Mapping[str, str], refusal: str) -> None:
+    """`refusal` is what will not be done, as in "cpu is not released"."""
+    if reason := mislabelling(target, image_labels):
+        raise FailedError(
+            f"{refusal}: {reason}.",
+            f"No report makes up for that. Make the image with `build --target {target.tag}`, or FROM that one.",
+        )
