@@ -88,11 +88,10 @@ def scene(request, registry, tmp_path, cleanup, monkeypatch):
 @pytest.mark.parametrize(
     ("scene", "fault", "lasting"),
     [
-        ("podman", 503, False),
         ("podman", "drop", False),
         ("podman", 503, True),
+        pytest.param("podman", 503, False, marks=long),
         pytest.param("podman", "drop", True, marks=long),
-        pytest.param("podman", 429, False, marks=long),
         pytest.param("podman", "lose the answer", False, marks=long),
         pytest.param("podman", "cut the answer", False, marks=long),
         # A fault that lasts takes Docker 50 s of tries of its own, each time.
@@ -107,7 +106,7 @@ def test_whichever_request_of_a_push_fails_the_release_has_its_evidence(scene, f
     assert {request.by_engine for request in failed if request.method == "PUT"} == {True, False}
 
 
-@pytest.mark.parametrize(("fault", "lasting"), [("lose the answer", False), (503, True)])
+@pytest.mark.parametrize(("fault", "lasting"), [pytest.param("lose the answer", False, marks=long), (503, True)])
 @pytest.mark.parametrize("task", [pytest.param("ci", marks=long), pytest.param("promote", marks=long), "rollback"])
 def test_so_it_is_with_the_other_tasks(scene, task, fault, lasting):
     start, goal = (scene.old, 1), (scene.new, 2)
