@@ -8,9 +8,12 @@ from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
+import docker
 import pytest
 
 from gpubox import retries
+from gpubox.engines import Image
+from gpubox.engines.podman import Podman
 from gpubox.errors import FailedError, MissingError
 from gpubox.pipeline import published
 from gpubox.pipeline.registry import MANIFEST_TYPES, Repository, digest_of
@@ -172,3 +175,21 @@ def test_a_cookie_is_not_sent_back(mock):
         lambda request: (403 if request.headers["Cookie"] else 200, {"Set-Cookie": "sid=1; Path=/"}, LISTED[2])
     ) as url:
         assert repository_at(url).tags() == ["a"]
+
+
+def test_a_newer_podmans_early_failure_of_a_push_is_tried_again(mock, waits):
+    """From 4.6 it answers 500, with no `message`. Here the mock is the engine's API."""
+    failure = (500, {}, {"errorDetail": {"message": "received unexpected HTTP status: 503"}})
+    found = {"Id": "abc", "Size": 0}
+
+    class Newer(Podman):
+        def __init__(self):
+            pass
+
+        def _client(self):
+            return docker.APIClient(url, "1.41")
+
+    image = Image(id="abc", tags=[], labels={}, size_bytes=0, entrypoint=[], env={})
+    api = mock(lambda request: failure if "/push" in request.path else (200, {}, found))
+    with api as url, pytest.raises(MissingError, match=r"status: 503 \(tried 5 times"):
+        repository_at(url).push_from(Newer(), image, "one", print)
