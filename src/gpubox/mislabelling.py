@@ -9,9 +9,7 @@ from gpubox.target import Target
 
 def mislabelling(target: Target, image_labels: Mapping[str, str]) -> str | None:
     """Only what a target's name stands for counts. Versions do not: an earlier release may have an older torch."""
-    if labels.TARGET not in image_labels:
-        return f"it has no label {labels.TARGET}, so nothing says that it is {target.name}"
-    if (said := image_labels[labels.TARGET]) != target.name:
+    if (said := image_labels.get(labels.TARGET)) and said != target.name:
         return f"its label {labels.TARGET} says that it is {said[:200]!r}, not {target.name}"
     named = {
         "io.gpubox.backend": [target.backend],
@@ -23,6 +21,11 @@ def mislabelling(target: Target, image_labels: Mapping[str, str]) -> str | None:
         if (said := image_labels.get(label, "")) and set(said.split(",")) != set(expected):
             return f"its label {label} says {said[:200]!r}, and {target.name} has {','.join(expected) or 'none'}"
     return None
+
+
+def why_not_labelled_as(target: Target, image_labels: Mapping[str, str]) -> str | None:
+    """The same, and an image with no label is not the target's either."""
+    return mislabelling(target, image_labels) if image_labels.get(labels.TARGET) else f"it has no label {labels.TARGET}"
 
 
 def refuse_mislabelled(target: Target, image_labels: Mapping[str, str], refusal: str) -> None:

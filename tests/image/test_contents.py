@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gpubox import labels
+from gpubox.mislabelling import why_not_labelled_as
 from gpubox.verify.packages.known import remedy_for, where_to_get
 
 # The 64 x 64 matrix of ones, squared.
@@ -20,12 +20,10 @@ def module(installed, name, version=None):
 
 
 def test_labels(settings, target, saw):
-    labelled = settings.container.labels.get(labels.TARGET)
-    if labelled != target.name:
-        found = f"the image is labelled {labelled or 'as no target'}"
-        assert settings.asked.held, f"{found}, and not {target.name}; build it again"
-        pytest.skip(f"{found}, and --target holds it to {target.name}")
-    saw(labelled)
+    if reason := why_not_labelled_as(target, settings.container.labels):
+        assert settings.asked.held, f"{reason}; build it again"
+        pytest.skip(f"--target holds the image to {target.name}, although {reason}")
+    saw(target.name)
 
 
 def test_python_version(installed, settings, saw):

@@ -88,8 +88,8 @@ def test_a_label_of_another_target_fails_unless_that_is_asked_for(podman, build,
     image = build(f"FROM {cpu_image['image']}", 'ENTRYPOINT ["python"]')
 
     [held] = podman.gpubox_json("verify", "--image", image, *flags, "--contents-only")
-    assert held["not_for_release"] == f"the image is labelled cpu, and was held to {stack}"
-    assert "labelled cpu" in details(held, "skipped")["labels"]
+    assert f"was held to {stack}" in held["not_for_release"]
+    assert "says that it is 'cpu'" in details(held, "skipped")["labels"]
 
     podman.cli("tag", image, f"localhost/gpubox:{stack}")
     cleanup.callback(podman.cli, "untag", image, f"localhost/gpubox:{stack}")

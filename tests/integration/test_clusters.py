@@ -7,9 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
-import tempfile
 import uuid
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -40,18 +38,6 @@ def env(apptainer):
     return {"PATH": f"{os.environ['PATH']}:{apptainer}", "APPTAINER_USERNS": str(os.geteuid() == 0)}
 
 
-@contextmanager
-def labelled_as(podman, base, name):
-    """The id of `base` as an image of that target."""
-    with tempfile.TemporaryDirectory() as context:
-        Path(context, "Dockerfile").write_text(f"FROM {base}\nLABEL io.gpubox.target={name}")
-        podman.cli("build", "--layers=false", "--format=docker", "--tag", f"localhost/gpubox:{name}", context)
-    try:
-        yield podman.image_id(f"localhost/gpubox:{name}")
-    finally:
-        podman.cli("rmi", "--no-prune", f"localhost/gpubox:{name}")
-
-
 @pytest.fixture(scope="module")
 def small(podman, base_archive, env):
     """Debian's image, exported as the target `small` on the strength of a made-up report."""
@@ -59,13 +45,16 @@ def small(podman, base_archive, env):
     with clusters.public_folder() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(folder / "state"))
         (folder / "matrix.yaml").write_text(f"version: 1\nstacks: {{{name}: {{from: cpu}}}}")
-        with labelled_as(podman, base, name) as image_id:
+        podman.cli("tag", base, f"localhost/gpubox:{name}")
+        try:
             export = ["export", "--target", name, "--fast", "--out", "a b%.sif"]
             assert "no report" in podman.gpubox(*export, env=env, cwd=folder, expect=1).stderr
-            store(made_up_report(("cpu", "failed"), target=name, image_id=image_id))
+            store(made_up_report(("cpu", "failed"), target=name, image_id=podman.image_id(base)))
             assert "does not pass" in podman.gpubox(*export, env=env, cwd=folder, expect=1).stderr
-            store(made_up_report(("cpu", "passed"), target=name, image_id=image_id))
+            store(made_up_report(("cpu", "passed"), target=name, image_id=podman.image_id(base)))
             podman.gpubox(*export, env=env, cwd=folder)
+        finally:
+            podman.cli("untag", base, f"localhost/gpubox:{name}")
         patch.undo()
         yield folder / "a b%.sif"
 
@@ -84,9 +73,9 @@ def check_text_arrived(work, parent):
     assert not list(parent.rglob("evaluated"))
 
 
-def test_an_export_names_its_image_and_has_its_report(small, env):
+def test_an_export_names_its_image_and_has_its_report(podman, base_archive, small, env):
     report = Report.model_validate_json(small.with_suffix(".report.json").read_bytes())
-    assert sif.read(small).origin.image_id == report.image_id
+    assert sif.read(small).origin.image_id == report.image_id == podman.image_id(base_archive[1])
     assert {path.name for path in small.parent.iterdir()} == {"matrix.yaml", "state", small.name, "a b%.report.json"}
     assert run("apptainer", "inspect", small, env=env).stdout
 
@@ -105,8 +94,9 @@ def test_verify_fails_a_sif_with_no_python_and_needs_no_engine(small, apptainer,
 @pytest.mark.long
 def test_a_failed_export_leaves_nothing(podman, base_archive, matrix_file, tmp_path, cleanup):
     name, base = f"small{uuid.uuid4().hex[:8]}", base_archive[1]
-    image_id = cleanup.enter_context(labelled_as(podman, base, name))
-    store(made_up_report(("cpu", "passed"), target=name, image_id=image_id))
+    podman.cli("tag", base, f"localhost/gpubox:{name}")
+    cleanup.callback(podman.cli, "untag", base, f"localhost/gpubox:{name}")
+    store(made_up_report(("cpu", "passed"), target=name, image_id=podman.image_id(base)))
     program(tmp_path / "bin", "apptainer", 'echo half >"$4"; echo "FATAL: no space left on device"; exit 255')
     arguments = ["--target", name, "--matrix", matrix_file(f"version: 1\nstacks: {{{name}: {{from: cpu}}}}")]
     env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}

@@ -103,7 +103,10 @@ def test_no_report_releases_an_image_whose_labels_name_another_target(label, val
 
     assert not objection({**own, "io.gpubox.torch": "2.0"})
     assert f"label io.gpubox.{label} says" in objection({**own, f"io.gpubox.{label}": value})
-    assert "has no label" in objection({})
+
+
+def test_a_report_can_say_that_it_releases_nothing():
+    assert "no toolbox" in releases.objection(TARGET, image(), report(not_for_release="it is no toolbox"), "cpu")
 
 
 def test_evidence_keeps_a_gpu_report_and_the_latest():

@@ -55,6 +55,8 @@ def objection(target: Target, image: Published | Unpublished, report: Report, re
         return f"the report holds the image to another target, {report.target!r}"
     if report.rehearsal or labels.REHEARSAL in image.labels:
         return "it is a rehearsal, built from stand-ins"
+    if report.not_for_release:
+        return f"the report releases no tag, as {one_line(report.not_for_release)}"
     if report.via in BOX_TOOLS:
         return f"the report is of a run through {report.via}, with one user's home folder"
     if report.level != level_of(report.checks):

@@ -8,6 +8,7 @@ from gpubox import labels
 from gpubox.backends import GpuBackend
 from gpubox.inspection.fit import Gpu
 from gpubox.inspection.programs import Survey
+from gpubox.mislabelling import why_not_labelled_as
 from gpubox.recipes.context import record
 from gpubox.recipes.model import RECORD
 from gpubox.render import unofficial
@@ -116,8 +117,8 @@ class Run:
             return None
         if not self.target:
             return "the image was held to no target"
-        if self.asked.held and (labelled := self.labels.get(labels.TARGET)) != self.target.name:
-            return f"the image is labelled {labelled or 'as no target'}, and was held to {self.target.name}"
+        if self.asked.held and (reason := why_not_labelled_as(self.target, self.labels)):
+            return f"the image was held to {self.target.name}, although {reason}"
         if self.asked.excuses:
             return "--excuse was given"
         if self.survey and _judging(self.survey.contents.texts.get(RECORD, "{}")) != _judging(record(self.target)):

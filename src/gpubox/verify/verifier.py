@@ -156,12 +156,12 @@ def verify_image(
 
 
 def _find_stack(run: Run, output_of: Callable[[Sequence[str]], str]) -> Report | None:
-    """Returns the report of an image that has nothing to verify."""
+    """Returns the report of an image that has nothing to verify. Held to a target, it fails that one's checks."""
     assert run.survey
     try:
         run.stack = find_stack(lambda command: output_of(["timeout", "60", *command]), f"{MOUNTS}/scripts", run.survey)
     except FailedError as error:
-        return run.failed("python", error.message)
+        return None if run.target else run.failed("python", error.message)
     return None
 
 
