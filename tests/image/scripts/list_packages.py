@@ -210,7 +210,8 @@ def main(judged_elsewhere, toolkit_names):
                 package["libraries"] = [{"path": path} for path in package["libraries"]]
             else:
                 package["libraries"] = list(pool.map(lambda path: linked(path, variables), package["libraries"]))
-                for library in package["libraries"]:
+                # NVIDIA's wheels are the toolkit, and gigabytes to search.
+                for library in [] if key.startswith("nvidia-") else package["libraries"]:
                     library["opens"] = opened_by_name(library["path"], toolkit_names)
     tag = importlib.machinery.EXTENSION_SUFFIXES[0]
     print(json.dumps({"markers": markers(), "extension_suffix": tag, "packages": list(packages.values())}))
