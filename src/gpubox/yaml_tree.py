@@ -5,7 +5,7 @@ Every scalar stays text, so 3.10 is never the number 3.1. Aliases are expanded w
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import yaml
@@ -31,6 +31,8 @@ class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     # For a mapping's value, the line of its key.
     line: int
+    # For each line of a text, its line in the file. Only a `|` block keeps its lines apart.
+    text_lines: tuple[int, ...] = ()
 
     def plain(self) -> object:
         if isinstance(self.value, dict):
@@ -86,12 +88,15 @@ class _Builder:
                 raise _Unreadable(line, f"*{event.anchor} names no earlier anchor; quote a glob that starts with *")
             node, size, height = self.anchors[event.anchor]
             self.spend(line, size, depth + height)
-            return Node(node.value, line)
+            return replace(node, line=line)
 
         nodes_before, deepest_before, self.deepest = self.nodes, self.deepest, 0
         self.spend(line, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             node = Node(None if event.value in NULLS and not event.style else event.value.strip(), line)
+            node.text_lines = _text_lines(event, line)
+            if event.tag and event.tag.startswith("!"):
+                self.problems.append(Problem(line, "YAML drops a ! at the start of a value; put the value in quotes"))
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node(list(self.children(depth)), line)
         else:
@@ -130,7 +135,7 @@ class _Builder:
                 message = f"duplicate key {key.value!r}, first given on line {own[key.value].line}"
                 self.problems.append(Problem(key.line, message))
             else:
-                own[key.value] = Node(child.value, key.line)
+                own[key.value] = replace(child, line=key.line)
         return {**merged, **own}
 
     def document(self) -> Node:
@@ -140,6 +145,12 @@ class _Builder:
         if len(filled) > 1:
             raise _Unreadable(filled[1].line, "a second document starts here; remove the --- above it")
         return filled[0] if filled else Node(None, 1)
+
+
+def _text_lines(event: yaml.ScalarEvent, line: int) -> tuple[int, ...]:
+    blank = event.value[: len(event.value) - len(event.value.lstrip())].count("\n")
+    first = line + 1 + blank if event.style in ("|", ">") else line
+    return tuple(first + number * (event.style == "|") for number in range(event.value.strip().count("\n") + 1))
 
 
 def read(path: Path) -> tuple[Node, list[Problem]]:

@@ -1,17 +1,13 @@
 """The checks that the target's recipes bring."""
 
-import json
-
 import pytest
-from box import Result
 
 from conftest import RECIPES
 from gpubox.inspection import fit
 from gpubox.inspection.programs import recipe_programs
 from gpubox.target import site_packages
-from gpubox.verify.recipes import CHECK_FILES, HUB_MODEL
+from gpubox.verify.recipes import CHECK_FILES, HUB_MODEL, request, verdict
 
-SKIPPED = 77
 # For stopping the server.
 SPARE_SECONDS = 60
 MARKS = {"none": [], "cpu": [pytest.mark.cpu], "gpu": [pytest.mark.gpu]}
@@ -46,22 +42,12 @@ def test_recipe(check, box, settings, gpu_backend, saw):
         "HF_MODEL": settings.inputs.get(HUB_MODEL, ""),
         **dict(gpu_backend.hiding_gpus if gpu_backend and check.device == "cpu" else ()),
     }
-    request = {
-        **{key: getattr(check, key) for key in ("run", "server", "port", "seconds")},
-        "files": check.files and f"{settings.inputs[CHECK_FILES]}/{check.id}",
-        "env": variables,
-    }
-    runner = [box.python, f"{settings.scripts}/run_check.py", json.dumps(request)]
+    files = f"{settings.inputs[CHECK_FILES]}/{check.id}" if check.files else None
+    runner = [box.python, f"{settings.scripts}/run_check.py", request(check, files, variables)]
     ran = box.run(*runner, seconds=check.seconds + SPARE_SECONDS)
     assert ran.code == 0, ran.last_words
-    found = json.loads(ran.out.splitlines()[-1])
-    assert not found["fault"], ": ".join([found["fault"], *found["err"].strip().splitlines()[-1:]])[:500]
-
-    result = Result(found["code"], found["out"], found["err"])
-    said = Result(result.code, result.out, "").last_words
-    if result.code == SKIPPED:
-        pytest.skip(said)
-    assert result.code == 0, result.last_words
-    matching = [line.strip() for line in result.out.splitlines() if check.expect and check.expect in line]
-    assert matching or not check.expect, f"it did not print {check.expect!r}: {said}"
-    saw(matching[-1][:400] if matching else said)
+    status, detail = verdict(check, ran.out)
+    if status == "skipped":
+        pytest.skip(detail)
+    assert status == "passed", detail
+    saw(detail)

@@ -80,7 +80,7 @@ def test_the_walk_through_from_an_installed_wheel_and_a_private_repository(podma
     installed = partial(run, tmp_path / "venv/bin/gpubox", cwd=folder, env=env)
 
     installed("init")
-    [recipe] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+    [recipe] = re.findall(r"```yaml\n(version: .*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
     recipe = recipe.replace("https://example.org/your-team/scorer.git", f"{address}/scorer/.git")
     (folder / "recipes/scorer.yaml").write_text(recipe)
     refused = installed("build", "--target", "cpu-scorer", check=False)
@@ -188,6 +188,9 @@ def test_text_stays_text_and_each_way_to_fail_a_check_is_named(podman, cpu_image
         "built": {"run": "python -c 'import app; print(app.made)'", "expect": "here"},
         "skips": {"run": "echo not today; exit 77"},
         "fails": {"run": "echo first; echo the cause >&2; false"},
+        "pipe": {"run": ["cd /etc", "seq 200000 | grep -q 5", "yes | head -1 && pwd"], "expect": "/etc"},
+        "list": {"run": ["cd /missing && python -m app", "echo done"]},
+        "left": {"run": "false | cat"},
         "wrong": {"run": "echo no", "expect": "yes"},
         "hangs": {"run": "sleep 100", "seconds": 1},
         "ends": {"server": "echo no such model; exit 4", "run": "true"},
@@ -202,10 +205,12 @@ def test_text_stays_text_and_each_way_to_fail_a_check_is_named(podman, cpu_image
     [built] = podman.gpubox_json("build", "--target", "cpu-own", "--matrix", matrix)
     cleanup.callback(podman.cli, "rmi", built["image"])
     [report] = podman.gpubox_json("verify", "--target", "cpu-own", "--matrix", matrix, "--contents-only", expect=1)
-    assert {"own-text", "own-file", "own-program", "own-built"} <= details(report, "passed").keys()
-    assert details(report, "skipped") == {"own-skips": "not today"}
+    assert {"own-text", "own-file", "own-program", "own-built", "own-pipe"} <= details(report, "passed").keys()
+    assert details(report, "skipped")["own-skips"] == "not today"
     assert details(report, "failed") == {
         "own-fails": "the cause",
+        "own-list": "entry 1 (`cd /missing && python -m app`): bash: line 1: cd: /missing: No such file or directory",
+        "own-left": "exit code 1",
         "own-wrong": "it did not print 'yes': no",
         "own-hangs": "it did not end in 1 s",
         "own-ends": "the server ended with exit code 4: no such model",

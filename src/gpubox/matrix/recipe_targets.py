@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
+from gpubox import console
 from gpubox.errors import InputError
+from gpubox.findings import printable
 from gpubox.matrix.model import Choice, Matrix
 from gpubox.matrix.select import distance
 from gpubox.recipes import fitting
@@ -28,12 +31,20 @@ def with_python(matrix: Matrix, choice: Choice, python: str | None) -> Choice:
 
 def target(matrix: Matrix, choice: Choice) -> Target:
     found = _fitted(matrix, choice, choice.python)[1]
+    for warning in (warning for name in choice.recipes for warning in matrix.cookbook.get(name).warnings):
+        _warn_once(warning)
     notices = []
     for part, reason in _lacks(found).items():
         nearest = next((other.tag for other in _alternatives(matrix, choice) if part not in _lacks(other)), None)
         where = f"The nearest target that has it is {nearest}." if nearest else "No target has it for that card."
         notices.append(f"It comes without {part}: {reason}. {where}")
     return replace(found, notices=tuple(notices))
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    """Here, so that every task shows it. Many targets can share one recipe."""
+    console.note(printable(warning), "yellow")
 
 
 def _lacks(target: Target) -> dict[str, str]:

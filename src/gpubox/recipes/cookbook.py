@@ -25,6 +25,8 @@ class Written:
     # Where its paths start from.
     folder: Path
     file: "RecipeFile"
+    # Each starts with its file and line.
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ def conflict(first: str, second: str, reason: str) -> InputError:
 def _read(path: Path) -> Written:
     # Slow to import, and most targets have no recipe.
     from gpubox.recipes.schema import RecipeFile
+    from gpubox.recipes.shell_warnings import shell_warnings
 
     tree, problems = yaml_tree.read(path)
     folder = path.parent.absolute()
@@ -83,4 +86,5 @@ def _read(path: Path) -> Written:
             problems.append(Problem(tree.line_of("checks", name, "part"), message))
     if problems:
         raise yaml_tree.refusal(path, problems)
-    return Written(path.stem, folder, file)
+    warnings = (f"{path}:{problem.line}: warning: {problem.message}" for problem in shell_warnings(file, tree))
+    return Written(path.stem, folder, file, tuple(warnings))

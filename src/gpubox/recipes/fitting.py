@@ -132,7 +132,7 @@ def _checks(written: Written, lacks: dict[str, str]) -> Iterator[Check]:
             yield Check(
                 id=f"{lead}{written.name}-{name}",
                 device=device,
-                run=entry.run,
+                run=tuple(entry.run) if len(entry.run) > 1 else entry.run[0],
                 server=entry.server,
                 port=entry.port,
                 expect=entry.expect,

@@ -34,13 +34,18 @@ class Source:
 class Check:
     id: str
     device: Device
-    run: str
+    # One text, or several that each must pass.
+    run: str | tuple[str, ...]
     server: str | None
     port: int | None
     expect: str | None
     seconds: int
     files: tuple[str, ...]
     skip: str | None
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        return (self.run,) if isinstance(self.run, str) else self.run
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,6 +76,18 @@ def _reason(value: object) -> object:
     return value
 
 
+def _entry(value: object) -> object:
+    if isinstance(value, dict | list) or (isinstance(value, str) and value.startswith("-")):
+        raise ValueError("YAML takes the `: ` or the brackets of this command for its own; put the command in quotes")
+    return value
+
+
+def _short_enough(entries: list[str]) -> list[str]:
+    if sum(map(len, entries)) > 10_000:
+        raise ValueError("this has over 10,000 characters; put it into a script, and name that under `files`")
+    return entries
+
+
 def _among(known: list[str]) -> AfterValidator:
     def check(text: str) -> str:
         if text not in known:
@@ -87,6 +99,12 @@ def _among(known: list[str]) -> AfterValidator:
 
 Line = Annotated[str, AfterValidator(_one_line)]
 Shell = Annotated[str, Field(min_length=1, max_length=5000), matching(r"[^\0]*", "a line for the shell")]
+Entries = Annotated[
+    list[Annotated[Shell, BeforeValidator(_entry)]],
+    Field(min_length=1, max_length=100),
+    AfterValidator(_short_enough),
+    one_or_more,
+]
 Versions = Annotated[str, AfterValidator(_versions), number_or_text]
 Inside = Annotated[str, matching(requirements.INSIDE, "a path inside the project")]
 HostPath = Annotated[Line, AfterValidator(_host_path)]
@@ -167,8 +185,8 @@ class Option(Contents):
 
 
 class CheckEntry(Section):
-    run: Shell
-    """Passes with exit code 0, and is skipped with 77. Its last line is the check's detail."""
+    run: Entries
+    """A text for bash, or a list of which each entry must pass. Exit code 0 passes, and 77 skips."""
     expect: Line | None = None
     """Text that it must print."""
     server: Shell | None = None

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import mmap
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -12,14 +14,47 @@ import tempfile
 import time
 from pathlib import Path
 
+KEPT_BYTES = 20_000
+# The functions that gpubox.recipes.shell.pipes puts before a pipe's writer, in a subshell of its own.
+WRITERS = """
+__gpubox_direct() { trap '__gpubox_code=$?; exit $((__gpubox_code == 141 ? 0 : __gpubox_code))' EXIT; };
+__gpubox_relayed() {
+    __gpubox_cut=@TOP@/cut.${BASHPID:-}.$RANDOM;
+    trap '__gpubox_code=$?; [ ! -e "$__gpubox_cut" ] || __gpubox_code=0; exit $__gpubox_code' EXIT;
+    exec > >(exec @RELAY@ "$__gpubox_cut");
+};
+export -f __gpubox_direct __gpubox_relayed;
+"""
+# Before each entry of a list, notes how much has been printed.
+ENTRIES = """
+__gpubox_entries=("$@"); set --;
+__gpubox_start() { echo $(command -p wc -c <@TOP@/out) $(command -p wc -c <@TOP@/err) >>@TOP@/starts; };
+"""
+# Whatever an entry has done to -e, its exit code counts, and the next one starts with it again.
+ENTRY = """
+__gpubox_start; set -eo pipefail; eval "${__gpubox_entries[@NUMBER@]}";
+__gpubox_code=$?; [ $__gpubox_code = 0 ] || exit $__gpubox_code;
+"""
+
+RELAY = [sys.executable, "-IS", str(Path(__file__).absolute().with_name("relay.py"))]
 check = json.loads(sys.argv[1])
 deadline = time.monotonic() + check["seconds"]
 
 
+def bash(entries, top):
+    lead = WRITERS if any("__gpubox_" in entry for entry in entries) else ""
+    if len(entries) > 1:
+        lead += ENTRIES + "".join(ENTRY.replace("@NUMBER@", str(number)) for number in range(len(entries)))
+    # On one line, so that bash's messages have the lines of the user's text.
+    lead = " ".join(lead.split()).replace("@TOP@", shlex.quote(str(top))).replace("@RELAY@", shlex.join(RELAY))
+    script = [lead, "bash", *entries] if len(entries) > 1 else [lead + entries[0]]
+    return ["bash", "-eo", "pipefail", "-c", *script]
+
+
 @contextlib.contextmanager
-def started(line, stdout, stderr):
+def started(command, stdout, stderr):
     process = subprocess.Popen(
-        ["bash", "-eo", "pipefail", "-c", line],
+        command,
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         stderr=stderr,
@@ -40,8 +75,29 @@ def listening(port):
     return False
 
 
-def end_of(path):
-    return path.read_bytes()[-20_000:].decode(errors="replace")
+def end_of(path, start=0):
+    with path.open("rb") as file:
+        file.seek(max(start, path.stat().st_size - KEPT_BYTES))
+        return file.read(KEPT_BYTES).decode(errors="replace")
+
+
+def last_line_with(text, path):
+    """Anywhere in the output, however long that is."""
+    if not text or not path.stat().st_size:
+        return None
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if (place := content.rfind(text.encode())) < 0:
+            return None
+        before = content[max(0, place - 200) : place].decode(errors="replace")
+        rest = content[place : place + KEPT_BYTES].decode(errors="replace")
+    return f"{before}.".splitlines()[-1][:-1] + rest.splitlines()[0]
+
+
+def last_entry(top):
+    """The number of the last entry that started, from 1, and what it printed."""
+    starts = (top / "starts").read_text().splitlines() if (top / "starts").exists() else ["0 0"]
+    out, err = map(int, starts[-1].split())
+    return {"entry": len(starts), "out": end_of(top / "out", out), "err": end_of(top / "err", err)}
 
 
 def outcome(top, port):
@@ -51,7 +107,7 @@ def outcome(top, port):
             if listening(port):
                 return {"fault": f"another program listens on port {port}", "err": ""}
             server = stack.enter_context(
-                started(check["server"], stack.enter_context(log.open("w")), subprocess.STDOUT)
+                started(bash([check["server"]], top), stack.enter_context(log.open("w")), subprocess.STDOUT)
             )
             while not listening(port):
                 if server.poll() is not None:
@@ -59,12 +115,14 @@ def outcome(top, port):
                 if time.monotonic() > deadline:
                     return {"fault": f"nothing listens on port {port} after {check['seconds']} s", "err": end_of(log)}
                 time.sleep(0.1)
-        command = stack.enter_context(started(check["run"], *(stack.enter_context(p.open("w")) for p in (out, err))))
+        outputs = [stack.enter_context(path.open("w")) for path in (out, err)]
+        command = stack.enter_context(started(bash(check["run"], top), *outputs))
         try:
             code = command.wait(deadline - time.monotonic())
         except subprocess.TimeoutExpired:
-            return {"fault": f"it did not end in {check['seconds']} s", "err": end_of(err)}
-        return {"fault": None, "code": code, "out": end_of(out), "err": end_of(err)}
+            return {"fault": f"it did not end in {check['seconds']} s", **last_entry(top)}
+        expected = last_line_with(check["expect"], out)
+        return {"fault": None, "code": code, "expected": expected, "all_out": end_of(out), **last_entry(top)}
 
 
 signal.signal(signal.SIGTERM, signal.default_int_handler)

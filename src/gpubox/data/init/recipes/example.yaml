@@ -31,4 +31,6 @@ checks:
     expect: "[3, 2]"
   # answers:
   #   server: app --port "$PORT"
-  #   run: curl --fail --silent "http://localhost:$PORT/health"
+  #   run:    # Each entry must pass.
+  #     - curl --fail --silent "http://localhost:$PORT/health"
+  #     - curl --fail --silent "http://localhost:$PORT/models" | grep -q example
