@@ -118,6 +118,7 @@ def write_host(
         "proc/sys/kernel/osrelease": f"{kernel}\n",
         "proc/meminfo": "MemTotal:       32000000 kB\n",
         "sys/bus/pci/devices/0000:00:00.0/class": "0x060000\n",
+        "sys/bus/pci/devices/0000:00:00.0/vendor": "0x8086\n",
         SECURE_BOOT: f"\x06\0\0\0{chr(secure_boot)}",
         "dev/null": "",
     }

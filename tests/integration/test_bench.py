@@ -12,7 +12,10 @@ def tagged(podman, cleanup):
     return tag
 
 
-def test_it_measures_one_image_and_goes_on_past_those_that_cannot_run(podman, cpu_image, derive, tagged, matrix_file):
+def test_it_measures_one_image_and_goes_on_past_those_that_cannot_run(
+    podman, cpu_image, derive, tagged, matrix_file, without_card
+):
+    without_card("rocm", "gfx908")
     matrix = matrix_file("version: 1\nstacks: {cpu: , broken: {from: cpu}, card: {from: rocm6.4}}")
     tagged(derive("RUN rm /opt/gpubox/backends/libggml-cpu*"), "broken")
     tagged(cpu_image["image"], "card-gfx908")

@@ -157,7 +157,8 @@ def test_two_runs_at_once_release_each_image_once(team, podman):
     assert files.read_tree(paths.state_dir() / "reports") == reports
 
 
-def test_where_a_gpu_is_required_it_stops_at_the_candidate(team, podman):
+def test_where_a_gpu_is_required_it_stops_at_the_candidate(team, podman, without_card):
+    without_card("cuda", "sm50")
     team.write_matrix(require="gpu")
     team.build(podman, "card-sm50")
     team.build(podman, "one")

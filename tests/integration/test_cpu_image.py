@@ -31,7 +31,7 @@ def test_it_verifies_at_level_cpu(podman, cpu_image, tmp_path):
 
 
 def test_a_second_build_has_nothing_to_do(podman, cpu_image):
-    assert podman.gpubox_json("build") == [{**cpu_image, "cached": True}]
+    assert podman.gpubox_json("build", "--target", "cpu") == [{**cpu_image, "cached": True}]
 
 
 def test_labels_record_the_target_and_its_versions(podman, cpu_image):

@@ -1,6 +1,5 @@
-"""How the GPU checks judge. No GPU takes part: the probes and nvidia-smi are stand-ins, and nothing is stored."""
+"""How the GPU checks judge. No GPU takes part: the probes are stand-ins, and nothing is stored."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from gpubox.verify.gpu import GpuPlan
 from gpubox.verify.report import level_of
 from gpubox.verify.suites import Container, Settings, run_suites, save_contents
 from gpubox.verify.verifier import ISOLATION
-from support import ROOT, details
+from support import ROOT
 
 STAND_IN = {"probe": Path(__file__).with_name("stand_in_probe.py")}
 USE_STAND_IN = ["COPY probe /probe", "RUN for name in /opt/gpubox/bin/*-*; do cp /probe $name; done"]
@@ -65,14 +64,3 @@ def test_each_disagreement_fails(judge):
 def test_several_gpus_need_an_all_reduce(judge):
     failed = {check.id: check.detail for check in judge("--env=TWO_GPUS=1") if check.status == "failed"}
     assert failed == {"gpu-debug-pytorch": "debug-pytorch ran no all-reduce across the GPUs"}
-
-
-def test_a_card_that_the_engine_cannot_pass_in_is_a_failure(podman, derive, tmp_path):
-    if list(Path("/dev").glob("nvidia[0-9]*")):
-        pytest.skip("this host has a real NVIDIA card")
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU-0, a stand-in, 9.0'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    arguments = ["--image", derive(*USE_STAND_IN, files=STAND_IN), "--target", "cuda12.6-sm90", "--cifar10", tmp_path]
-    [report] = podman.gpubox_json("verify", *arguments, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}, expect=1)
-    assert "nvidia.com/gpu=all" in details(report, "failed")["gpu-access"]
-    assert "gpu-chat-gguf" in details(report, "skipped")

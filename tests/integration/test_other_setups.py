@@ -23,7 +23,7 @@ def wheel(tmp_path_factory):
 
 
 def build_and_verify(command, *verify_flags):
-    [built] = json.loads(command("build", "--json").stdout)
+    [built] = json.loads(command("build", "--target=cpu", "--json").stdout)
     [report] = json.loads(command("verify", "--target=cpu", "--json", *verify_flags).stdout)
     assert report["image_id"] == built["image_id"]
     return built, report

@@ -112,7 +112,8 @@ def test_rollback_goes_back_and_ci_does_not_undo_it(team, podman):
     assert numbered.items() <= team.registry.releases().items()
 
 
-def test_pull_takes_doctors_choice(team, podman):
+def test_pull_takes_doctors_choice(team, podman, without_card):
+    without_card()
     (team.folder / "matrix.yaml").write_text(f"version: 1\nstacks: {{cpu: }}\nregistry: {team.registry.address}/team")
     said = team.run("pull", "--dry", expect=3).stderr
     assert "so pulling cpu" in said

@@ -121,7 +121,8 @@ def test_the_dockerfile_builds_unchanged_and_no_layer_has_another_targets_data(p
     assert inside(podman, image, f"ls {TORCH}/lib/rocblas/library/TensileLibrary.dat")
 
 
-def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehearsal, tmp_path):
+def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehearsal, tmp_path, without_card):
+    without_card()
     image = rehearsal.built["image"]
     # The stand-in torch cannot compute, so its own checks fail.
     [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, expect=1)

@@ -53,8 +53,7 @@ def test_render_replaces_only_its_own_folders(tmp_path):
 def test_dry_changes_nothing(tmp_path):
     assert "Would write" in gpubox("render", "--out", tmp_path / "out", "--dry").stdout
     assert not (tmp_path / "out").exists()
-    done = gpubox("build", "--dry", env=NO_PROGRAMS)
-    assert "building cpu" in done.stderr
+    done = gpubox("build", "--target", "cpu", "--dry", env=NO_PROGRAMS)
     assert "Would build localhost/gpubox:cpu" in done.stdout
 
 

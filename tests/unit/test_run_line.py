@@ -18,7 +18,8 @@ def values(words, flag):
     return [words[at + 1] for at, word in enumerate(words) if word == flag]
 
 
-def test_an_alias_gets_its_devices_and_override():
+def test_an_alias_gets_its_devices_and_override(without_card):
+    without_card("rocm", "gfx1030")
     words = line("--target", "rocm6.2-gfx1032", "--engine", "docker")
     assert (words[:2], values(words, "--device")) == (["docker", "run"], ["/dev/kfd", "/dev/dri"])
     assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in values(words, "--env")

@@ -21,7 +21,7 @@ def shell_warnings(file: RecipeFile, tree: Node) -> list[Problem]:
         for number, source in enumerate(contents.sources):
             # These lines are one script.
             steps = ((*place, "sources", number, "build", step) for step in range(len(source.build)))
-            lines = [line for step in steps for line in _lines(tree, step)]
+            lines = tuple(line for step in steps for line in _lines(tree, step))
             found += [Problem(lines[loss.line], str(loss)) for loss in losses("\n".join(source.build), heard=True)]
     return sorted(set(found))
 
