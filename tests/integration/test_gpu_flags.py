@@ -25,11 +25,11 @@ for card in {cards} or sys.exit("No devices were found"):
     print(", ".join(card[field] for field in fields))
 """
 # The real probes answer for the GPU. The CPU's workloads are slow, and have their own tests.
-ONLY_ON_THE_GPU = (
-    "RUN cd /opt/gpubox/bin && for name in *-*; do mv $name real-$name"
-    """ && printf '#!/bin/sh\\ncase "$*" in *gpu*) exec real-%s "$@";; esac; exit 1\\n' $name >$name"""
-    " && chmod 755 $name; done"
-)
+WRAPPER = b"""#!/bin/sh
+case "$*" in *"--device gpu"*) exec "/opt/gpubox/bin/real-${0##*/}" "$@" ;; esac
+exit 1
+"""
+WRAP = "RUN cd /opt/gpubox/bin && for name in *-*; do mv $name real-$name && install /wrapper $name; done"
 NVIDIA_NODES, AMD_NODES = ["/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia1"], ["/dev/kfd", "/dev/dri/renderD129"]
 
 
@@ -82,10 +82,11 @@ def verify(podman, derive, matrix_file, tmp_path):
     """Holds the cpu image to a GPU's target, with a recipe whose GPU check runs these commands."""
     # Here, as a made-up host need not reach the network.
     model()
+    write(tmp_path, {"wrapper": WRAPPER})
+    image = derive("COPY wrapper /", WRAP, files={"wrapper": tmp_path / "wrapper"})
 
     def held_to(target, enter, commands, engine=podman):
-        image = derive(ONLY_ON_THE_GPU)
-        if engine != podman:
+        if not engine.image_id(image):
             podman.cli("save", "--output", tmp_path / "image.tar", image)
             engine.cli("load", "--input", tmp_path / "image.tar")
             (tmp_path / "image.tar").unlink()
