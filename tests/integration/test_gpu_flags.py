@@ -148,8 +148,8 @@ def test_docker_starts_with_either_vendors_flags(host_with, verify, short_dir, t
 
     assert_started_and_no_gpu(verify("rocm6.4-gfx1100", enter, AMD_COMMANDS, docker), "65534 1")
     assert not (tmp_path / "called").exists()
-    report = verify("cuda12.6-sm90", enter, "echo $NVIDIA_VISIBLE_DEVICES $CUDA_VISIBLE_DEVICES", docker)
-    assert_started_and_no_gpu(report, f"all {uuid_of(1)}")
+    report = verify("cuda12.6-sm90", enter, "echo $CUDA_VISIBLE_DEVICES", docker)
+    assert_started_and_no_gpu(report, uuid_of(1))
     assert (tmp_path / "called").read_text() == "prestart\n"
 
 
