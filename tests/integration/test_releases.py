@@ -135,7 +135,8 @@ def test_an_image_of_another_target_gets_out_by_no_way(team, podman):
     assert team.registry.image_id("one") == right
 
 
-def test_pull_takes_doctors_choice(team, podman):
+def test_pull_takes_doctors_choice(team, podman, without_card):
+    without_card()
     (team.folder / "matrix.yaml").write_text(f"version: 1\nstacks: {{cpu: }}\nregistry: {team.registry.address}/team")
     said = team.run("pull", "--dry", expect=3).stderr
     assert "so pulling cpu" in said

@@ -43,6 +43,8 @@ plug_ins:
   # By what it needs: thread pools, cluster networks, and the runtimes of other accelerators.
   needs:
     - lib(tbb|mpi|oshmem|pmix|ibverbs|mlx5|rdmacm|fabric|uc[pst]|efa|gdrapi|doca_\w+)\.so
+    # CuPy imports its bindings to these only where they are installed.
+    - lib(cutensor|cusparseLt)\.so
     - lib(nvinfer\w*|nvonnxparser|openvino|sycl|ze_loader|svml|imf|intlc|irng|jvm)\.so
 
 # Bindings that look for a library by themselves, by their own words for not finding it.
