@@ -13,7 +13,7 @@ from gpubox.verify.packages.inventory import Outcome
 from gpubox.verify.packages.known import known
 from gpubox.verify.packages.libraries import Build, Libraries
 
-MOST_NAMED = 8
+MOST_NAMED = 30
 
 
 def listed(texts):
