@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import tomli
 from uv import find_uv_bin
@@ -59,10 +60,19 @@ class Uv:
         lines = []
         for package in tomli.loads(output)["packages"]:
             archives = package.get("wheels") or [package.get("archive") or package["sdist"]]
-            hashes = sorted({f"--hash=sha256:{archive['hashes']['sha256']}" for archive in archives})
+            hashes = sorted({f"--hash=sha256:{self._sha256(package['name'], archive)}" for archive in archives})
             version = f" @ {package['archive']['url']}" if "archive" in package else f"=={package['version']}"
             lines.append(" ".join([package["name"] + version, *hashes]))
         return lines
+
+    def _sha256(self, package: str, archive: Mapping[str, Any]) -> str:
+        """uv works out a hash that the index leaves out, as PyTorch's does for some files."""
+        if digest := archive.get("hashes", {}).get("sha256"):
+            return str(digest)
+        raise FailedError(
+            f"Could not lock {self.name}: neither the index nor uv gives a SHA-256 for a file of {package}.",
+            "Run `pip install --upgrade uv` in gpubox's environment, or take an index that lists SHA-256 hashes.",
+        )
 
     def resolve(
         self,
