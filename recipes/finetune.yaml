@@ -50,6 +50,12 @@ choices:
       device_code: *library
       sources: [{<<: *source, ref: 0.48.2}]
     - without: no release of it supports ROCm before 6.1
+
+  # On ROCm, bitsandbytes runs rocminfo at import. Without it, it logs an error, and 0.49 takes every warp to be 64 wide.
+  rocminfo:
+    - when: {stacks: [rocm6.1, rocm6.2, rocm6.3, rocm6.4, rocm7.2]}
+      files: {/usr/local/bin/rocminfo: files/rocminfo}
+    - {}
 checks:
   bitsandbytes:
     part: bitsandbytes
