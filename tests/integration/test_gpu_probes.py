@@ -6,6 +6,7 @@ import pytest
 
 from gpubox.target import DEFAULT_PYTHON, site_packages
 from gpubox.verify.verifier import ISOLATION
+from support import ROOT
 
 # Python imports it at every start. It spoils what FAULT names.
 SITECUSTOMIZE = """
@@ -74,3 +75,31 @@ def test_check_gpus_multiplies_and_counts(probe, library):
 def test_check_gpus_fails_on_a_wrong_product_and_takes_no_cpu_for_a_gpu(probe):
     assert "128 of 16384 values are wrong" in probe("check-gpus", fault="product")["error"]
     assert "finds no GPU" in probe("check-gpus", "--expect=1", "--llama")["error"]
+
+
+@pytest.fixture
+def elsewhere(podman, cpu_image):
+    """A probe as it runs in someone else's image, which has torch and neither numpy, torchvision nor a compiler."""
+
+    def run_it(name, *arguments, folder="/probes/bin"):
+        site = site_packages(DEFAULT_PYTHON)
+        script = f'rm -r {site}/numpy* {site}/torchvision*; rm /usr/bin/g++; exec python -B {folder}/"$@" --json'
+        flags = ["--rm", "--network=none", "--security-opt=label=disable", f"--volume={ROOT}/bin:/probes/bin:ro"]
+        done = podman.cli("run", *flags, cpu_image["image"], "sh", "-ec", script, "sh", name, *arguments, check=False)
+        return json.loads(done.stdout)
+
+    return run_it
+
+
+def test_only_gpuboxs_own_images_must_have_torchvision_and_a_compiler(elsewhere):
+    report = elsewhere("debug-pytorch")
+    assert (report["ok"], report["torchvision"]) == (True, None)
+    others = [(check["status"], check["detail"]) for check in report["checks"] if check["status"] != "passed"]
+    assert others == [("skipped", "torch.compile needs a C++ compiler (g++), which is not installed")]
+    assert "No module named 'torchvision'" in elsewhere("debug-pytorch", folder="/opt/gpubox/bin")["error"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("command", ["train-cifar10 --generated", "check-gpus", "bench-matmul"])
+def test_the_other_probes_need_torch_alone(elsewhere, command):
+    assert elsewhere(*command.split())["error"] is None

@@ -1,15 +1,17 @@
 """The parts of the probes that need neither torch nor llama.cpp. The images here are generated."""
 
+import ast
 import os
 import pickle
 import random
+import subprocess
 import tarfile
 
 import numpy as np
 import pytest
 
-from probelib import cifar, command, ggml
-from support import mutated
+from probelib import causes, cifar, command, ggml
+from support import ROOT, mutated
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (4, 3072), dtype=np.uint8)
 LABELS = [3, 0, 9, 1]
@@ -91,3 +93,31 @@ def test_llama_takes_no_more_threads_than_the_job_has_cpus(monkeypatch):
     assert ggml.threads() == {"n_threads": 3, "n_threads_batch": 3}
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(96)))
     assert ggml.threads() == {"n_threads": 48, "n_threads_batch": 96}
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize("kind", ["u1", "<i8", ">i4"])
+def test_numpys_arrays_are_unpickled_without_it(protocol, kind):
+    images = cifar.parse_batch("test_batch", pickle.dumps({"data": PIXELS, "labels": np.array(LABELS, kind)}, protocol))
+    assert (images.labels.tolist(), images.pixels.tobytes()) == (LABELS, PIXELS.tobytes())
+    with pytest.raises(command.BadInput, match="not rows of whole numbers"):
+        cifar.parse_batch("test_batch", pickle.dumps({"data": PIXELS / 255, "labels": LABELS}, protocol))
+
+
+def test_the_probes_are_written_for_python_3_8():
+    for path in [*(ROOT / "bin").glob("*-*"), *(ROOT / "bin/probelib").glob("*.py")]:
+        nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 8))))
+        assert not {"removeprefix", "removesuffix"} & {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def test_a_failure_gets_the_cause_that_went_to_standard_error():
+    def link():
+        subprocess.check_call(["gcc", "-shared", "-xc", os.devnull, "-lnot-a-library", "-o", os.devnull])
+
+    with pytest.raises(subprocess.CalledProcessError) as raised:
+        link()
+    assert "cannot find -lnot-a-library" in causes.detail(raised.value, link)
+
+    said = "MIOpen Error: ai_heuristics.cpp:39: Unable to load file: gfx908_metadata.tn.model"
+    detail = causes.detail(RuntimeError("miopenStatusInternalError"), lambda: os.write(2, said.encode()))
+    assert detail == f"{said} miopenStatusInternalError"

@@ -17,7 +17,10 @@ NVIDIA_BF16_FROM = 8
 NVIDIA_TRITON_FROM = 7
 # Vega and older, RDNA1 and RDNA2. On ROCm, is_bf16_supported() is always true.
 AMD_WITHOUT_BF16 = re.compile(r"gfx(8..|90[0-69c]|10..)")
-AMD_WITHOUT_TRITON = re.compile(r"gfx(8..|90[0-69c])")
+# AMD does not support Triton on the same cards (ROCm/triton#904), so a failure there says nothing of the image.
+AMD_WITHOUT_TRITON = AMD_WITHOUT_BF16
+# Earlier releases of torch lack fp16 operators for the CPU, and may add up bf16 in 16 bits.
+CPU_16_BITS_FROM = (2, 3)
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,14 @@ def chosen(device: str) -> list[Device]:
     return found if command.use_gpu(device, bool(found), f"torch {torch.__version__}") else [cpu()]
 
 
-def never_offered(device: Device, failure: RuntimeError) -> str | None:
-    """A reason to skip: older releases of torch have few 16-bit operators for the CPU."""
-    if device.gpu or command.in_own_image() or not re.search(r"not implemented for '(Half|BFloat16)'", str(failure)):
-        return None
-    return "this torch lacks 16-bit operators for the CPU"
+def why_not(device: Device, precision: str) -> str | None:
+    """A reason to leave out fp16 or bf16."""
+    if precision == "bf16" and device.gpu and device.native_bf16 is False:
+        return "this GPU has no native bf16"
+    release = tuple(map(int, re.findall(r"\d+", torch.__version__)[:2]))
+    if precision != "fp32" and not device.gpu and release < CPU_16_BITS_FROM:
+        return "this torch is too old for 16 bits on the CPU"
+    return None
 
 
 def _cuda_device(index: int) -> Device:
