@@ -48,6 +48,27 @@ class Parts:
         return tree
 
 
+def miopen_model(gfx):
+    """The two JSON files that MIOpen's ai_heuristics.cpp loads, with the first key of each and no weights."""
+    return {f"{gfx}.tn.model": b'{"architecture":{}}', f"{gfx}_metadata.tn.model": b'{\n    "arch": []\n}\n'}
+
+
+def torch_version(torch, rocm):
+    """As torch's tools/generate_torch_version.py writes it."""
+    lines = (
+        f"__version__ = '{torch}+rocm{rocm}'",
+        "cuda: Optional[str] = None",
+        f"hip: Optional[str] = '{rocm}.32830'",
+    )
+    return "\n".join(lines).encode()
+
+
+def kernel_files():
+    """Real names of kernel data below `torch/`, each with the cards for which it is read."""
+    lines = (Path(__file__).parent / "integration/rehearsal/kernel_files.txt").read_text().splitlines()
+    return {line.split()[0]: line.split()[1:] for line in lines if line and not line.startswith("#")}
+
+
 def below(folder, tree):
     """`tree` maps names to bytes or files, or is a list of files that keep their names."""
     named = tree if isinstance(tree, dict) else {path.name: path for path in tree}

@@ -104,6 +104,9 @@ RUN --mount=type=bind,from=llama,target=/mnt \
         --find-links /mnt/llama-2eb4fb7c7576d19f llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
+# Older Triton links with -lcuda, and some hosts bring only libcuda.so.1. This linker script leads there.
+# It is no stub, and lies in gcc's own folder, where the loader never looks.
+RUN echo 'INPUT(-l:libcuda.so.1)' > "$(dirname "$(gcc -print-libgcc-file-name)")/libcuda.a"
 
 COPY config/profile.sh /etc/profile.d/gpubox.sh
 COPY config/pip.conf /etc/pip.conf

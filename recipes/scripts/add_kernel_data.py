@@ -1,4 +1,4 @@
-"""Copy the kernel data of some gfx targets below a root, from wheels or from folders that are laid out like it."""
+"""Bring back what strip-kernel-data took of some gfx targets, from wheels or folders laid out like the root."""
 
 import argparse
 import re
@@ -39,7 +39,8 @@ def add(root: Path, folder: Path, sources: Sequence[Entry], targets: Sequence[st
     origin = next((candidate for candidate in candidates if candidate.exists()), None)
     added = 0
     for name, file in files_below(origin) if origin else ():
-        if any(serves(name, gfx) for gfx in targets):
+        # A file that stayed would be stored twice if it were written again.
+        if any(serves(name, gfx) for gfx in targets) and not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with file.open("rb") as content, (folder / name).open("wb") as copy:
                 shutil.copyfileobj(content, copy)

@@ -78,6 +78,20 @@ class Override(BaseModel):
     also: dict[str, str] = {}
 
 
+class MiopenModels(BaseModel):
+    """Versions are ROCm's, as major and minor."""
+
+    since: tuple[int, int]
+    shared: str
+    own_from: dict[str, tuple[int, int]]
+
+
+class NvmlClash(BaseModel):
+    torch: tuple[int, int]
+    packages: list[str]
+    effect: str
+
+
 class AmdFacts(BaseModel):
     rocm: dict[str, AmdRelease]
     hip: dict[str, DebianRelease]
@@ -86,6 +100,8 @@ class AmdFacts(BaseModel):
     generic: dict[str, list[str]]
     elf_machines: dict[int, str]
     hipblaslt_cards: list[str]
+    miopen_models: MiopenModels
+    nvml_clash: NvmlClash
     families: dict[str, str]
     integrated: dict[str, str]
 

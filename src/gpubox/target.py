@@ -71,7 +71,7 @@ BASES = {base.suite: base for base in (DEBIAN_12, DEBIAN_13)}
 
 @dataclass(frozen=True, kw_only=True)
 class KernelData:
-    """Files that each serve one gfx target, and have it in their path."""
+    """Folders in which most files serve one gfx target. recipes/scripts/per-card-files.txt says which do."""
 
     root: str
     # Globs below the root. The first is rocBLAS's, without which nothing runs.
@@ -110,6 +110,10 @@ class Parts:
     # For a torch that bundles the GPU's libraries under names of its own: whose copies llama.cpp shares with it.
     shared_runtime: RuntimeSource | None = None
     kernel_data: KernelData | None = None
+    # The driver's libraries that kernels are linked with at run time: each name after -l, with its soname.
+    driver_links: Pairs = ()
+    # Python packages that break this torch, each with the way in which it does.
+    harmful_packages: Pairs = ()
     files: Pairs = ()
     env: Pairs = ()
     # Disk space in GB that installing the runtime, and compiling llama.cpp, each take at their peak.

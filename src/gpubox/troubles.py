@@ -27,6 +27,7 @@ class Trouble(BaseModel):
     remedy: str | dict[str, str]
     values: dict[str, str] = {}
     sources: list[str] = []
+    hides: list[str] = []
 
 
 class Catalogue(BaseModel):
@@ -81,7 +82,8 @@ def search(log: str) -> list[Sighting]:
             text = pieces[start : start + SHOWN_WIDTH].partition("\n")[0].strip(" \t\0")
             line = pieces.count("\n", 0, first.start()) - pieces.count("\0", 0, first.start()) + 1
             found.append(Sighting(id=id, line=line, text=text))
-    return sorted(found, key=lambda sighting: sighting.line)
+    hidden = {id for sighting in found for id in catalogue().all[sighting.id].hides}
+    return sorted((sighting for sighting in found if sighting.id not in hidden), key=lambda sighting: sighting.line)
 
 
 def explanation(output: str) -> str:

@@ -54,7 +54,8 @@ def check_code(name, programs, judged, backend):
 
 @pytest.mark.torch
 @pytest.mark.gpu_image
-def test_torch_code(programs, judged, gpu_backend, saw):
+def test_torch_code(survey, programs, judged, gpu_backend, saw):
+    none_of([finding for program in programs(TORCH) for finding in faults.nvml_clash(survey, program)])
     saw(check_code(TORCH, programs, judged, gpu_backend))
 
 
@@ -64,7 +65,7 @@ def test_llama_backend(programs, judged, gpu_backend, saw):
 
 
 @pytest.mark.gpu_image(where=lambda target, _: target.parts.kernel_data)
-def test_kernel_data(survey, judged, target, saw):
+def test_kernel_data(survey, programs, judged, target, saw):
     names = [LLAMA, *([TORCH] if target.parts.torch else [])]
     none_of([finding for name in names for finding in judged(name) if finding.id in (DATA, "damaged")])
     folders = [folder for folder in survey.data if folder.library == kernel_data.ROCBLAS]
@@ -72,10 +73,13 @@ def test_kernel_data(survey, judged, target, saw):
     for folder in folders:
         for arch in target.archs:
             assert not (lack := folder.lacks(arch)), f"rocBLAS has {lack}"
-        foreign = [name for name in folder.targets if name not in target.archs and "generic" not in name]
+        foreign = folder.foreign(target.archs)
         assert not foreign, f"rocBLAS has the kernel data of other targets too: {', '.join(foreign)}"
     counts = {arch: sum(len(folder.named_for(arch)) for folder in folders) for arch in target.archs}
-    saw(", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others")
+    detail = ", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others"
+    models = [route.models for name in names for program in programs(name) for route in program.routes if route.models]
+    needed = dict.fromkeys(name for found in models for arch in target.archs for name in found.needed_by(arch))
+    saw(detail + f"; MIOpen's {', '.join(needed)}" * bool(needed))
 
 
 def test_one_runtime(box, survey, target, gpu_backend, saw):

@@ -23,6 +23,7 @@ from gpubox.matrix.select import select
 from gpubox.network import host_network
 from gpubox.render import render
 from gpubox.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
+from stand_ins import kernel_files
 from support import ROOT, details, serving
 
 pytestmark = pytest.mark.long
@@ -30,6 +31,7 @@ TARGET = "rocm6.0-gfx1100"
 STAND_INS = Path(__file__).with_name("rehearsal")
 BASE, BUILDER, HIP = (f"{REHEARSAL_REPOSITORY}:stand-in-{name}" for name in ("base", "builder", "hip"))
 TORCH = f"{site_packages('3.12')}/torch"
+READ_FOR = kernel_files()
 
 
 def plain_build(tree, tag, args, stage=None):
@@ -111,14 +113,15 @@ def test_the_dockerfile_builds_unchanged_and_no_layer_has_another_targets_data(p
     must_build(rehearsal.context, image, rehearsal.args)
     [found] = json.loads(podman.cli("image", "inspect", image).stdout)
     layers = [found["GraphDriver"]["Data"]["UpperDir"], *found["GraphDriver"]["Data"]["LowerDir"].split(":")]
-    by_layer = [[str(path) for path in Path(layer + TORCH).rglob("*gfx*")] for layer in layers]
-    [named] = filter(None, by_layer)
-    assert {gfx for path in named for gfx in re.findall(r"gfx\w{3,4}(?=[._-]|$)", path)} == {"gfx1100", "gfx110x"}
-
-    kept = kernel_data(podman, image)
-    assert "./lib/rocblas/library/Kernels.so-000-gfx1100.hsaco" in kept
-    assert "./lib/aotriton.images/amd-gfx110x/flash/attn_fwd/kernel.aks2" in kept
-    assert inside(podman, image, f"ls {TORCH}/lib/rocblas/library/TensileLibrary.dat")
+    trees = (Path(layer + TORCH) for layer in layers)
+    named = [{str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()} for tree in trees]
+    own, shared = (names for names in named if any("gfx" in name for name in names))
+    assert own & READ_FOR.keys() == {name for name, cards in READ_FOR.items() if "gfx1100" in cards}
+    assert shared & READ_FOR.keys() == {name for name, cards in READ_FOR.items() if cards == ["all"]}
+    # The rest is Debian's real data.
+    real = (own | shared) - READ_FOR.keys()
+    assert {gfx for name in real for gfx in re.findall(r"gfx\w{3,4}", name)} == {"gfx1100"}
+    assert "lib/rocblas/library/TensileLibrary.dat" in shared
 
 
 def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehearsal, tmp_path):
@@ -127,9 +130,30 @@ def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehear
     [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, expect=1)
     wanted = {"llama-backend", "kernel-data", "one-runtime", "libraries", "debug-llama", "chat-gguf", "pip"}
     assert wanted <= details(report, "passed").keys(), details(report, "failed")
+    assert details(report, "passed")["kernel-data"].endswith("MIOpen's gfx908.tn.model, gfx908_metadata.tn.model")
     assert (report["rehearsal"], report["report"]) == (True, None)
     assert not list(tmp_path.rglob("reports"))
     assert "/torch/lib/libamdhip64.so.5" in inside(podman, image, "ldd /opt/gpubox/backends/libggml-hip.so")
+
+
+@pytest.mark.parametrize(
+    ("step", "check", "words"),
+    [
+        (f"rm {TORCH}/share/miopen/db/gfx908.tn.model", "kernel-data", "MIOpen has no gfx908.tn.model in"),
+        (f"rm {TORCH}/share/miopen/db/*gfx*", "kernel-data", "no gfx908.tn.model and no gfx908_metadata.tn.model in"),
+        (f"rm {TORCH}/lib/rocblas/library/*_fallback.dat", "kernel-data", "Dijk_fallback.dat in"),
+        (f"touch {TORCH}/../pynvml.py", "torch-code", "pynvml makes torch 2.4 for ROCm raise NameError"),
+    ],
+    ids=["no model", "pruned by name", "no fallback library", "pynvml"],
+)
+def test_verify_and_inspect_fail_what_a_healthy_card_would(podman, rehearsal, cleanup, step, check, words):
+    image = f"{REHEARSAL_REPOSITORY}:one-fault"
+    must_build({"Dockerfile": f"FROM {rehearsal.built['image']}\nRUN {step}".encode()}, image, {})
+    cleanup.callback(podman.cli, "rmi", "--no-prune", image)
+    [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, "--contents-only", expect=1)
+    assert words in details(report, "failed")[check]
+    findings = podman.gpubox_json("inspect", "--image", image, "--arch=gfx1100", expect=1)["findings"]
+    assert words in findings[0]["message"]
 
 
 def test_a_flag_that_the_release_ignores_fails_the_build(rehearsal):

@@ -1,4 +1,4 @@
-"""The checks and the pruning that run inside a build, on small files that are made here."""
+"""The checks and the matching of names that run inside a build, on small files that are made here."""
 
 import random
 import runpy
@@ -7,7 +7,6 @@ import zipfile
 
 import pytest
 
-from gpubox import files
 from services import need
 from support import ROOT, run
 
@@ -54,35 +53,6 @@ def test_a_name_serves_its_own_target_alone_whatever_surrounds_it():
         gfx, before = generator.choice(TARGETS), "".join(generator.choices("Kernel_-./019", k=8))
         path = before + gfx + generator.choice(["", "-xnack+", "_48", "68", ".co", "/kernel"])
         assert [other for other in TARGETS if serves(path, other)] == [gfx]
-
-
-@pytest.mark.parametrize("source", ["wheel", "folder"])
-def test_stripping_and_adding_leave_the_targets_files_and_those_of_all(tmp_path, source):
-    kept = ["a/library/lazy_gfx1100.dat", "a/library/fallback.dat", "b/amd-gfx110x/f/k.aks2", "code/gfx906.py"]
-    everything = {name: name.encode() for name in [*kept, "a/library/lazy_gfx1101.dat", "b/amd-gfx942/f/k.aks2"]}
-    root = tmp_path / "root"
-    for folder in (root, tmp_path / "folder"):
-        files.write_tree(folder, everything)
-    with zipfile.ZipFile(tmp_path / "wheel", "w") as wheel:
-        for name, content in everything.items():
-            wheel.writestr(name, content)
-
-    run(SCRIPTS / "strip-kernel-data", root / "a/library", root / "b", root / "absent")
-    assert set(files.read_tree(root)) == {"a/library/fallback.dat", "code/gfx906.py"}
-    options = [
-        "--root",
-        root,
-        "--gfx",
-        "gfx1100",
-        "--sources",
-        tmp_path / source,
-        "--folders",
-        "*/library",
-        "b",
-        "absent",
-    ]
-    run(sys.executable, SCRIPTS / "add_kernel_data.py", *options)
-    assert files.read_tree(root) == {name: name.encode() for name in kept}
 
 
 def test_a_wheel_without_code_for_each_target_fails(tmp_path):

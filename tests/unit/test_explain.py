@@ -63,3 +63,17 @@ def test_a_failed_build_explains_its_own_output():
     with build_log("cuda") as log:
         log.line("#error -- unsupported GNU version! gcc versions later than 13 are not supported!")
         assert "[new-gcc]: gcc is too new for nvcc" in log.failure("The compile").remedy
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "MIOpen Error: /src/conv/heuristics/ai_heuristics.cpp:39: Unable to load file: {}_metadata.tn.model",
+        "MIOpen Error: node:/src/conv/heuristics/ai_heuristics.cpp:142: Unable to load AI model file:{}.tn.model",
+    ],
+)
+def test_a_missing_model_is_not_blamed_on_miopens_cache(said):
+    line = said.format("/opt/gpubox/env/lib/python3.12/site-packages/torch/share/miopen/db//gfx908")
+    assert [found.id for found in troubles.search(f"{line}\nRuntimeError: miopenStatusInternalError")] == [
+        "miopen-model"
+    ]

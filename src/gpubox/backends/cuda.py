@@ -143,6 +143,7 @@ class Cuda(GpuBackend):
             cmake_args=tuple(cmake_args),
             backend_marks=("libcublas.so",),
             library_dirs=("nvidia/*/lib",),
+            driver_links=(("cuda", "libcuda.so.1"),),
             env=(("NVIDIA_DRIVER_CAPABILITIES", "compute,utility"),),
             install_gb=18,
             compile_gb=7,

@@ -75,6 +75,12 @@ def _marks(archs: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"amdgcn-amd-amdhsa--{arch}" for arch in archs)
 
 
+def _harmful_packages(torch: facts.TorchWheels) -> Pairs:
+    clash = facts.amd().nvml_clash
+    broken = torch.is_release(".".join(map(str, clash.torch)))
+    return tuple((name, clash.effect) for name in clash.packages if broken)
+
+
 def _with_torch(
     stack: Stack, release: facts.AmdRelease, torch: facts.TorchWheels, archs: tuple[str, ...], python: str
 ) -> Parts:
@@ -101,6 +107,7 @@ def _with_torch(
         backend_marks=_marks(archs),
         shared_runtime=stack.runtime,
         kernel_data=KernelData(root=site_packages(python), folders=TORCH_KERNEL_DATA),
+        harmful_packages=_harmful_packages(torch),
         install_gb=35,
         compile_gb=15,
     )

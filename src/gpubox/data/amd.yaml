@@ -118,3 +118,14 @@ elf_machines: {
 
 # Where torch takes hipBLASLt by default. Source: pytorch aten/src/ATen/Context.cpp.
 hipblaslt_cards: [gfx90a, gfx942, gfx950, gfx1200, gfx1201]
+
+# From which ROCm on MIOpen loads a model to choose a convolution's kernel, whose model serves every card, and from
+# when a card has its own. Source: ROCm/MIOpen src/conv/heuristics/ai_heuristics.cpp, at each release's tag.
+miopen_models: {since: [5, 7], shared: gfx908, own_from: {gfx90a: [6, 1], gfx942: [6, 2]}}
+
+# This torch for ROCm takes NVIDIA's module pynvml, which both packages bring, as a sign that AMD's amdsmi is there.
+# Sources: torch/cuda/__init__.py of 2.3.1, 2.4.1 and 2.5.0; pytorch/pytorch#133259.
+nvml_clash:
+  torch: [2, 4]
+  packages: [pynvml, nvidia-ml-py]
+  effect: makes torch 2.4 for ROCm raise NameError when it counts the GPUs

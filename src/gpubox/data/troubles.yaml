@@ -5,6 +5,7 @@
 #   signatures     regular expressions for one line of a log, each with a line that it matches
 #   remedy         shell, with the prose as comments; or that by distribution, with `other` for the rest
 #   values         what stands in for the remedy's {names} where doctor has not filled them in
+#   hides          failures whose vaguer messages this one also causes, so that a log with both shows only this
 #   sources        public threads, as owner/repository#number
 #
 # {gpubox} is `invoke` or `gpubox`, and {install} is from the table below. No remedy has been tried on a GPU.
@@ -569,11 +570,50 @@ image:
     signatures:
       'HIPRTC_ERROR_COMPILATION': 'MIOpen(HIP): Error [Compile] HIPRTC_ERROR_COMPILATION (6)'
       "'(limits|type_traits)' file not found": "fatal error: 'limits' file not found"
-      'Failed to find C compiler|cannot find -lcuda\b': 'RuntimeError: Failed to find C compiler.'
+      'Failed to find C compiler': 'RuntimeError: Failed to find C compiler.'
     remedy: |
-      # In the image. For -lcuda, also link libcuda.so to the driver's libcuda.so.1.
+      # In the image:
       apt-get install g++
     sources: [ROCm/MIOpen#2096, pytorch/pytorch#103417]
+  libcuda-link:
+    title: The linker finds no libcuda.so
+    cause: Older Triton links with `-lcuda`, and WSL2 and older container toolkits bring only `libcuda.so.1`.
+    signatures:
+      'cannot find -lcuda\b': '/usr/bin/ld: cannot find -lcuda: No such file or directory'
+    remedy: |
+      # In the image. gpubox's CUDA images have this line.
+      echo 'INPUT(-l:libcuda.so.1)' > "$(dirname "$(gcc -print-libgcc-file-name)")/libcuda.a"
+    sources: [triton-lang/triton#8667]
+  miopen-model:
+    title: MIOpen lacks a model that its convolutions need
+    cause: >-
+      It loads gfx908's model for every card that has none of its own, and the image was pruned by the files' names.
+      Recent releases log this and go on.
+    signatures:
+      'Unable to load (AI model )?file:.{0,300}tn\.model': >-
+        MIOpen Error: src/conv/heuristics/ai_heuristics.cpp:39: Unable to load file:
+        /opt/rocm/share/miopen/db/gfx908_metadata.tn.model
+    remedy: |
+      # Keep every *.model in share/miopen/db, whichever card it names. An image that is built now has them:
+      {gpubox} build
+    hides: [miopen-cache]
+    sources: [ROCm/MIOpen#3588, ROCm/TheRock#3690]
+  nvml-clash:
+    title: NVIDIA's pynvml misleads torch for ROCm
+    cause: torch 2.4 takes that module as a sign that AMD's amdsmi is installed. DeepSpeed and others bring it.
+    signatures:
+      "name 'amdsmi' is not defined": "NameError: name 'amdsmi' is not defined"
+    remedy: pip uninstall pynvml nvidia-ml-py
+    sources: [pytorch/pytorch#133259]
+  no-rocminfo:
+    title: bitsandbytes cannot run rocminfo
+    cause: torch's wheel for ROCm lacks that program. bitsandbytes 0.49 then takes a Radeon's warp to be 64 wide.
+    signatures:
+      'Could not detect ROCm (GPU architecture|warp size)': >-
+        Could not detect ROCm GPU architecture: [Errno 2] No such file or directory: 'rocminfo'
+    remedy: |
+      # The recipe `finetune` brings bitsandbytes with a rocminfo that fits torch's ROCm. Name your own stack and card:
+      {gpubox} build --target rocm6.4-gfx1100-finetune
   miopen-cache:
     title: MIOpen cannot write its cache
     cause: The home folder is read-only, or shared between machines.

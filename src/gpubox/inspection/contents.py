@@ -87,8 +87,12 @@ class Contents:
     binaries: dict[str, Binary] = field(default_factory=dict)
     data_files: dict[str, DataFile] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
-    # The settings of the loader and of login shells.
+    # The settings of the loader and of login shells, and torch's version.py.
     texts: dict[str, str] = field(default_factory=dict)
+    # MIOpen's models, each with its damage.
+    models: dict[str, str | None] = field(default_factory=dict)
+    # Files and folders of which it only matters that they are there.
+    noted: set[str] = field(default_factory=set)
 
     def resolve(self, path: str) -> str:
         """With links followed, never out of the top."""

@@ -1,10 +1,13 @@
 """Faults that have nothing to do with the card's architecture."""
 
+import posixpath
 import re
 
+from gpubox import facts
 from gpubox.backends import GPU_BACKENDS
 from gpubox.findings import Finding
-from gpubox.inspection.programs import IN_PACKAGE, LLAMA, Program, Survey
+from gpubox.inspection import torch_build
+from gpubox.inspection.programs import IN_PACKAGE, LLAMA, TORCH, Program, Survey
 
 NO_EXECUTABLE_STACK_FROM = 41
 # What llama.cpp takes for granted where it is neither native nor built in variants.
@@ -95,7 +98,22 @@ def baked_in_variables(survey: Survey) -> list[Finding]:
     ]
 
 
+def nvml_clash(survey: Survey, torch: Program) -> list[Finding]:
+    clash, build = facts.amd().nvml_clash, torch_build.read(survey.contents, torch.folder)
+    nvml, amdsmi = (f"{posixpath.dirname(torch.folder)}/{name}" for name in ("pynvml", "amdsmi"))
+    if (
+        not build.rocm
+        or build.torch != clash.torch
+        or nvml not in survey.contents.noted
+        or amdsmi in survey.contents.noted
+    ):
+        return []
+    remedy = f"Run `pip uninstall {' '.join(clash.packages)}`, or take a later torch."
+    return [Finding("nvml-clash", "error", f"The module {nvml} {clash.effect}.", remedy)]
+
+
 def all_faults(survey: Survey) -> list[Finding]:
     native = [found for program in survey.programs if program.name == LLAMA for found in native_cpu_code(program)]
+    clashes = [found for program in survey.programs if program.name == TORCH for found in nvml_clash(survey, program)]
     checks = (executable_stacks, driver_libraries, second_runtime, baked_in_variables)
-    return [*(finding for check in checks for finding in check(survey)), *native]
+    return [*(finding for check in checks for finding in check(survey)), *native, *clashes]

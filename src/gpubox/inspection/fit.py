@@ -91,6 +91,9 @@ def _judge_route(program: Program, route: Route, gpu: Gpu) -> Iterator[Finding]:
         required = library == kernel_data.ROCBLAS or prefers or folder.named_for(gpu.arch)
         if required and (lack := folder.lacks(gpu.arch)):
             yield Finding("kernel-data", "error", f"{library} has {lack}.", "Copy all of its files for this target.")
+    if route.models and (lack := route.models.lacks(gpu.arch)):
+        remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
+        yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
 
 
 @cache

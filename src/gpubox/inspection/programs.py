@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from gpubox.backends import GPU_BACKENDS, GpuBackend
 from gpubox.errors import InputError
-from gpubox.inspection import kernel_data
+from gpubox.inspection import kernel_data, miopen
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.loader import Loader
@@ -36,6 +36,7 @@ class Route:
     in_system: bool
     # For each library that it loads and that keeps kernels in files, the folder with them.
     data: dict[str, DataFolder]
+    models: miopen.Models | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,9 +121,14 @@ class Survey:
             if binary.name.startswith(name) and not self.contents.is_one_file
         }
         absent = [name for name in absent if re.match(backend.kernel_libraries, name)]
-        in_system = self.contents.is_system
         return Route(
-            backend=backend, own=own, vendors=[*vendors.values()], absent=absent, in_system=in_system, data=data
+            backend=backend,
+            own=own,
+            vendors=[*vendors.values()],
+            absent=absent,
+            in_system=self.contents.is_system,
+            data=data,
+            models=miopen.models(self.contents, own, loaded),
         )
 
     def _data_of(self, library: str, binary: Binary) -> DataFolder:

@@ -8,9 +8,9 @@ from pathlib import Path
 from gpubox import files, paths
 from gpubox.engines import Engine, Image
 from gpubox.errors import InputError
-from gpubox.inspection import binaries, kernel_data, limits, sources
+from gpubox.inspection import binaries, kernel_data, limits, miopen, sources, torch_build
 from gpubox.inspection.contents import Binary, Contents
-from gpubox.inspection.sources import Entry, File, Link
+from gpubox.inspection.sources import Entry, File, Folder, Link
 from gpubox.inspection.window import DamagedError
 from gpubox.recipes.model import RECORD
 
@@ -18,6 +18,8 @@ SETTINGS = re.compile(
     rf"{RECORD}|"
     r"/etc/(ld\.so\.(cache|conf|conf\.d/[^/]+\.conf)|environment|profile|profile\.d/[^/]+\.sh|bash\.bashrc|bashrc)"
 )
+# A wheel has no entries for folders, so a file in MIOpen's stands for it.
+NOTED = re.compile(rf"(.*/{miopen.FOLDER})(?:/.*)?|(.*-packages/(?:pynvml|amdsmi))(?:\.py|/__init__\.py)")
 DEVICE_CODE_NAME = re.compile(r"\.(co|hsaco|fatbin)$")
 # A file named like a library may also be a linker script, or be for 32 bits.
 OTHER_USES = re.compile(rb"\x7fELF\x01|\x7fELF\x02\x02|\s*(/\*|INPUT|GROUP|OUTPUT_FORMAT)")
@@ -57,7 +59,7 @@ def scan_path(path: Path) -> Contents:
 def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:
     kept = 0
     for number, entry in enumerate(entries, 1):
-        if found := _add_link(entry, contents) if isinstance(entry, Link) else _add_file(entry, contents):
+        if found := _add(entry, contents):
             text = repr(found)
             kept += len(entry.path) + len(text) + ENTRY_BYTES + 50 * text.count(",")
         if number > limits.FILES or kept > limits.INDEX_BYTES:
@@ -69,6 +71,16 @@ def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:
     return contents
 
 
+def _add(entry: Entry, contents: Contents) -> object:
+    """Returns what it has added, if anything."""
+    noted = None
+    if ("miopen" in entry.path or "-packages/" in entry.path) and (found := NOTED.fullmatch(entry.path)):
+        contents.noted.add(noted := found[1] or found[2])
+    if isinstance(entry, Folder):
+        return noted
+    return (_add_link(entry, contents) if isinstance(entry, Link) else _add_file(entry, contents)) or noted
+
+
 def _add_link(link: Link, contents: Contents) -> object:
     """A hard link is a file of its own, whose $ORIGIN is its own folder."""
     if link.hard and link.to in contents.binaries:
@@ -77,7 +89,8 @@ def _add_link(link: Link, contents: Contents) -> object:
 
 
 def _add_file(file: File, contents: Contents) -> object:
-    """Returns what it has added, if anything."""
+    if file.path.endswith(".model") and miopen.MODEL.fullmatch(file.path):
+        return file.path, contents.models.setdefault(file.path, _model_damage(file))
     if data := kernel_data.place(file.path):
         try:
             with file.open(lambda _: True) as window:
@@ -87,7 +100,7 @@ def _add_file(file: File, contents: Contents) -> object:
             code, damage = (), str(error)
         return contents.data_files.setdefault(file.path, replace(data, code=code, damage=damage))
     try:
-        if contents.is_system and SETTINGS.fullmatch(file.path):
+        if (contents.is_system and SETTINGS.fullmatch(file.path)) or file.path.endswith(torch_build.VERSION_FILE):
             with file.open(lambda _: True) as window:
                 assert window
                 return contents.texts.setdefault(file.path, window.head(limits.MB).decode(errors="replace"))
@@ -95,6 +108,15 @@ def _add_file(file: File, contents: Contents) -> object:
     except DamagedError as error:
         binary = Binary(path=file.path, damage=str(error))
     return binary and contents.binaries.setdefault(file.path, binary)
+
+
+def _model_damage(file: File) -> str | None:
+    try:
+        with file.open(lambda _: True) as window:
+            assert window
+            return miopen.damage(window)
+    except DamagedError as error:
+        return str(error)
 
 
 def _read_binary(file: File) -> Binary | None:

@@ -43,7 +43,12 @@ class Link:
     hard: bool = False
 
 
-Entry = File | Link
+@dataclass(frozen=True)
+class Folder:
+    path: str
+
+
+Entry = File | Link | Folder
 
 
 def _absolute(name: str) -> str:
@@ -92,6 +97,7 @@ def of_folder(top: Path, is_system: bool) -> Iterator[Entry]:
                     elif real.is_file():
                         yield File(path, False, partial(_open_in_place, real))
                 elif entry.is_dir():
+                    yield Folder(path)
                     folders += [entry.path] if not (is_system and path in ("/proc", "/sys", "/dev")) else []
                 elif entry.is_file():
                     yield File(path, bool(entry.stat().st_mode & stat.S_IXUSR), partial(_open_in_place, entry.path))
@@ -166,5 +172,7 @@ def of_tar(pipe: IO[bytes], scratch: Path) -> Iterator[Entry]:
                 yield Link(path, member.linkname)
             elif member.islnk():
                 yield Link(path, _absolute(member.linkname), hard=True)
+            elif member.isdir():
+                yield Folder(path)
             elif member.isfile() and (stream := archive.extractfile(member)):
                 yield File(path, bool(member.mode & stat.S_IXUSR), partial(_open_copy, stream, member.size, scratch))

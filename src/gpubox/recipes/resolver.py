@@ -123,6 +123,11 @@ def _check(target: Target, pins: list[Pin]) -> None:
             raise InputError(f"A recipe of {target.name} would replace {pin.name}, which is the stack's own.", REMEDY)
         if pin.name == "torch" and not target.parts.torch:
             raise InputError(f"{pin.asked_by} needs torch, and {target.stack} has none.", "Take a stack with torch.")
+        if harm := dict(target.parts.harmful_packages).get(pin.name):
+            raise InputError(
+                f"The recipes of {target.name} would add {pin.name}, for {pin.asked_by}, and that {harm}.",
+                f"Take a stack with a later torch. If the recipe works without, add `leave_out: [{pin.name}]` to it.",
+            )
     if not has_nvidia_wheels(target) and (foreign := [pin for pin in pins if NVIDIA_WHEELS.match(pin.name)]):
         listed = "; ".join(f"{pin.name}, for {pin.asked_by}" for pin in foreign)
         raise InputError(

@@ -1,6 +1,7 @@
 """In the stand-in builder, write an index whose torch has the layout of the ROCm wheel, and none of torch's code.
 
-The libraries and the Tensile files are real, and Debian's. The other kernel data is empty files with real names.
+The libraries and the Tensile files are real, and Debian's. libMIOpen.so is empty, and the other kernel data is
+placeholders under the real names of kernel_files.txt.
 Usage: make_index.py FOLDER
 """
 
@@ -19,15 +20,8 @@ TENSILE_TARGETS = ("gfx906", "gfx1030", "gfx1100")
 # torch's packaging drops the version number from these.
 RENAMED = re.compile(r"lib(amd|hip|hsa|roc|gomp|numa|drm|elf)")
 FROM_THE_SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
-OTHER_DATA = (
-    "lib/hipblaslt/library/TensileLibrary_lazy_gfx90a.dat",
-    "lib/hipblaslt/library/TensileLibrary_lazy_gfx1100.dat",
-    "lib/hipblaslt/library/hipblasltExtOpLibrary.dat",
-    "lib/aotriton.images/amd-gfx110x/flash/attn_fwd/kernel.aks2",
-    "lib/aotriton.images/amd-gfx942/flash/attn_fwd/kernel.aks2",
-    "share/miopen/db/gfx1030_36.HIP.fdb.txt",
-    "share/miopen/db/gfx90a68.db",
-)
+# How each kind of file starts, and for MIOpen's JSON also how it ends.
+CONTENTS = {".dat": b"\x80", ".aks2": b"AKS2", ".zip": b"PK", ".model": b"{}"}
 TORCH_HIP = """
 int hipGetDeviceCount(int *), hipblasCreate(void *), omp_get_max_threads(void);
 void *used[] = {hipGetDeviceCount, hipblasCreate, omp_get_max_threads};
@@ -54,6 +48,8 @@ def bundle_libraries(lib):
     for soname, path in re.findall(r"(\S+) => (/\S+)", output("ldd", own)):
         if not FROM_THE_SYSTEM.match(soname):
             shutil.copyfile(path, lib / in_wheel(soname))
+    output("gcc", "-shared", "-fPIC", "-xc", "-", "-o", lib / "libMIOpen.so", input="")
+    output("patchelf", "--add-needed", "libMIOpen.so", own)
     for library in lib.iterdir():
         needed = filter(RENAMED.match, output("patchelf", "--print-needed", library).split())
         if renames := [word for name in needed for word in ("--replace-needed", name, in_wheel(name))]:
@@ -61,14 +57,24 @@ def bundle_libraries(lib):
         output("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN", library)
 
 
+def placeholder(path):
+    """A code object is the smallest of Debian's for its card, or for gfx1100."""
+    if path.suffix not in (".co", ".hsaco"):
+        return CONTENTS.get(path.suffix, b"")
+    named = [gfx for gfx in TENSILE_TARGETS if gfx in path.name] or ["gfx1100"]
+    return min((ROCM / "rocblas/library").glob(f"*{named[0]}*co"), key=lambda file: file.stat().st_size).read_bytes()
+
+
 def add_kernel_data(torch):
     (torch / "lib/rocblas/library").mkdir(parents=True)
     for file in (ROCM / "rocblas/library").iterdir():
         if "gfx" not in file.name or any(gfx in file.name for gfx in TENSILE_TARGETS):
             (torch / "lib/rocblas/library" / file.name).symlink_to(file)
-    for name in OTHER_DATA:
-        (torch / name).parent.mkdir(parents=True, exist_ok=True)
-        (torch / name).touch()
+    lines = Path(__file__).with_name("kernel_files.txt").read_text().splitlines()
+    for path in (torch / line.split()[0] for line in lines if line and not line.startswith("#")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.write_bytes(placeholder(path))
 
 
 def publish(index, name, version, package, requires=(), with_hash=True):
@@ -91,6 +97,7 @@ def main(index, work):
     for package, code in {"torch": TORCH_INIT, "torchvision": "", "triton": ""}.items():
         (work / package).mkdir()
         (work / package / "__init__.py").write_text(code)
+    (work / "torch/version.py").write_text("__version__ = '2.4.1+rocm6.0'\nhip = '6.0.32830'\n")
     (work / "torch/lib").mkdir()
     bundle_libraries(work / "torch/lib")
     add_kernel_data(work / "torch")
