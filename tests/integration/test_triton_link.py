@@ -17,7 +17,7 @@ from support import ROOT, run
 
 pytestmark = pytest.mark.long
 MATRIX = load(ROOT / "matrix.yaml")
-# Triton asks for the soname from 3.6 on.
+# The Triton of the last two asks for the soname itself.
 NEEDS_THE_NAME = {"cuda12.1": True, "cuda12.4": True, "cuda12.6": True, "cuda12.8": False, "cuda13.0": False}
 # Where the toolkit puts the driver, and a folder like WSL2's.
 DRIVER_FOLDERS = ("/usr/lib/x86_64-linux-gnu", "/usr/lib/wsl/drivers/nv_dispi.inf_amd64")
