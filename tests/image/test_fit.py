@@ -77,7 +77,7 @@ def test_kernel_data(survey, programs, judged, target, saw):
         assert not foreign, f"rocBLAS has the kernel data of other targets too: {', '.join(foreign)}"
     counts = {arch: sum(len(folder.named_for(arch)) for folder in folders) for arch in target.archs}
     detail = ", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others"
-    models = [route.models for name in names for program in programs(name) for route in program.routes if route.models]
+    models = [program.models for name in names for program in programs(name) if program.models]
     needed = dict.fromkeys(name for found in models for arch in target.archs for name in found.needed_by(arch))
     saw(detail + f"; MIOpen's {', '.join(needed)}" * bool(needed))
 

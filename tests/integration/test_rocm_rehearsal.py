@@ -153,7 +153,7 @@ def test_verify_and_inspect_fail_what_a_healthy_card_would(podman, rehearsal, cl
     [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, "--contents-only", expect=1)
     assert words in details(report, "failed")[check]
     findings = podman.gpubox_json("inspect", "--image", image, "--arch=gfx1100", expect=1)["findings"]
-    assert words in findings[0]["message"]
+    assert [finding for finding in findings if finding["severity"] == "error" and words in finding["message"]]
 
 
 def test_a_flag_that_the_release_ignores_fails_the_build(rehearsal):

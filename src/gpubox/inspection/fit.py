@@ -59,6 +59,16 @@ def cpu_build(program: Program) -> Finding:
 
 
 def judge_program(program: Program, gpu: Gpu) -> list[Finding]:
+    return [*_judge_models(program, gpu), *_judge_code(program, gpu)]
+
+
+def _judge_models(program: Program, gpu: Gpu) -> Iterator[Finding]:
+    if program.models and gpu.backend is kernel_data.BACKEND and (lack := program.models.lacks(gpu.arch)):
+        remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
+        yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
+
+
+def _judge_code(program: Program, gpu: Gpu) -> list[Finding]:
     if broken := [damaged(binary) for binary in program.members if binary.damage]:
         return broken
     if not program.routes:
@@ -91,9 +101,6 @@ def _judge_route(program: Program, route: Route, gpu: Gpu) -> Iterator[Finding]:
         required = library == kernel_data.ROCBLAS or prefers or folder.named_for(gpu.arch)
         if required and (lack := folder.lacks(gpu.arch)):
             yield Finding("kernel-data", "error", f"{library} has {lack}.", "Copy all of its files for this target.")
-    if route.models and (lack := route.models.lacks(gpu.arch)):
-        remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
-        yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
 
 
 @cache

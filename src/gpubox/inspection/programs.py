@@ -36,7 +36,6 @@ class Route:
     in_system: bool
     # For each library that it loads and that keeps kernels in files, the folder with them.
     data: dict[str, DataFolder]
-    models: miopen.Models | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +46,8 @@ class Program:
     members: list[Binary]
     # Any one will do.
     routes: list[Route]
+    # Those of the MIOpen that it uses.
+    models: miopen.Models | None = None
 
 
 class RecipeRecord(BaseModel):
@@ -105,7 +106,9 @@ class Survey:
 
     def _program(self, name: str, folder: str, members: list[Binary]) -> Program:
         routes = [self._route(backend, own) for own in members if (backend := backend_of(own))]
-        return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes)
+        of_members = (miopen.models(self.contents, own, self.loader.load([own])[0]) for own in members)
+        models = next(filter(None, of_members), None)
+        return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes, models=models)
 
     def _route(self, backend: GpuBackend, own: Binary) -> Route:
         loaded, absent = self.loader.load([own])
@@ -121,14 +124,9 @@ class Survey:
             if binary.name.startswith(name) and not self.contents.is_one_file
         }
         absent = [name for name in absent if re.match(backend.kernel_libraries, name)]
+        in_system = self.contents.is_system
         return Route(
-            backend=backend,
-            own=own,
-            vendors=[*vendors.values()],
-            absent=absent,
-            in_system=self.contents.is_system,
-            data=data,
-            models=miopen.models(self.contents, own, loaded),
+            backend=backend, own=own, vendors=[*vendors.values()], absent=absent, in_system=in_system, data=data
         )
 
     def _data_of(self, library: str, binary: Binary) -> DataFolder:
