@@ -4,7 +4,7 @@ import pytest
 
 from gpubox.findings import errors
 from gpubox.inspection import faults, fit
-from gpubox.inspection.programs import LLAMA
+from gpubox.inspection.programs import LLAMA, TORCH
 
 
 @pytest.mark.any_card
@@ -12,6 +12,8 @@ def test_card(survey, settings, gpu_backend, saw):
     programs = settings.stack.programs(survey) if settings.stack else survey.programs
     damaged = [fit.damaged(binary) for program in programs for binary in program.members if binary.damage]
     assert not damaged, str(damaged[0])
+    clashes = [found for program in programs if program.name == TORCH for found in faults.nvml_clash(survey, program)]
+    assert not clashes, str(clashes[0])
     notes = faults.second_runtime(survey)
     notes += [found for program in programs if program.name == LLAMA for found in faults.native_cpu_code(program)]
 

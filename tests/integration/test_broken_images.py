@@ -2,6 +2,7 @@
 
 import os
 import random
+import uuid
 from pathlib import Path
 
 import gguf
@@ -47,21 +48,29 @@ def test_the_cpu_image_held_to_a_cuda_target(failures, cpu_image, matrix_file):
     assert_causes(failed, expected)
 
 
-def test_an_image_that_lacks_a_library_and_is_no_toolbox(failures, derive):
+def test_an_image_that_lacks_a_library_and_is_no_toolbox(podman, derive, matrix_file, cleanup):
+    """Under a target's own tag, it is held to all that gpubox's builds are."""
+    stack = f"broken{uuid.uuid4().hex[:6]}"
     image = derive(
         f"RUN rm {SITE}/llama_cpp/lib/libggml-base.so /usr/bin/rsync /etc/profile.d/gpubox.sh /usr/local/bin/python"
         " /etc/pip.conf",
         'ENTRYPOINT ["/bin/sh"]',
+        f"LABEL io.gpubox.target={stack}",
     )
+    podman.cli("tag", image, f"localhost/gpubox:{stack}")
+    cleanup.callback(podman.cli, "untag", image, f"localhost/gpubox:{stack}")
+    matrix = matrix_file(f"version: 1\nstacks: {{{stack}: {{from: cpu}}}}")
+    [report] = podman.gpubox_json("verify", "--target", stack, "--matrix", matrix, "--contents-only", expect=1)
     expected = {
         "libraries": "needs libggml-base.so",
         **dict.fromkeys(["llama-version", "import-torch-first", "import-llama-first"], "libggml-base.so"),
+        "package-files": "libggml-base.so",
         "toolbx-contract": "entrypoint",
         "distrobox-contract": "rsync",
         "own-python": "in a login shell",
         "pip": "would replace torch, torchvision",
     }
-    assert_causes(failures(image, "--contents-only"), expected)
+    assert_causes(details(report, "failed"), expected)
 
 
 def test_an_image_that_cannot_start(failures, derive):

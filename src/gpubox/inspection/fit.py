@@ -59,6 +59,16 @@ def cpu_build(program: Program) -> Finding:
 
 
 def judge_program(program: Program, gpu: Gpu) -> list[Finding]:
+    return [*_judge_models(program, gpu), *_judge_code(program, gpu)]
+
+
+def _judge_models(program: Program, gpu: Gpu) -> Iterator[Finding]:
+    if program.models and gpu.backend is kernel_data.BACKEND and (lack := program.models.lacks(gpu.arch)):
+        remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
+        yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
+
+
+def _judge_code(program: Program, gpu: Gpu) -> list[Finding]:
     if broken := [damaged(binary) for binary in program.members if binary.damage]:
         return broken
     if not program.routes:

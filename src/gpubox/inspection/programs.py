@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from gpubox.backends import GPU_BACKENDS, GpuBackend
 from gpubox.errors import InputError
-from gpubox.inspection import kernel_data
+from gpubox.inspection import kernel_data, miopen
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.loader import Loader
@@ -46,6 +46,8 @@ class Program:
     members: list[Binary]
     # Any one will do.
     routes: list[Route]
+    # Those of the MIOpen that it uses.
+    models: miopen.Models | None = None
 
 
 class RecipeRecord(BaseModel):
@@ -104,7 +106,9 @@ class Survey:
 
     def _program(self, name: str, folder: str, members: list[Binary]) -> Program:
         routes = [self._route(backend, own) for own in members if (backend := backend_of(own))]
-        return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes)
+        of_members = (miopen.models(self.contents, own, self.loader.load([own])[0]) for own in members)
+        models = next(filter(None, of_members), None)
+        return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes, models=models)
 
     def _route(self, backend: GpuBackend, own: Binary) -> Route:
         loaded, absent = self.loader.load([own])

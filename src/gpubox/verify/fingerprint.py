@@ -46,6 +46,7 @@ def suites_version() -> str:
     meanings: list[object] = [_meaning(tree) for tree in trees]
     meanings += [_settings(text) for name, text in bundled.items() if name.endswith(".ini")]
     meanings += [facts.read(path.name) for path in paths.PACKAGE.glob("data/*.yaml") if path.name not in NOT_JUDGING]
+    meanings += [_settings(path.read_bytes()) for path in paths.RECIPES.glob("scripts/*.txt")]
     texts = sorted(json.dumps(meaning, default=repr) for meaning in meanings if meaning)
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 
