@@ -79,7 +79,7 @@ GOOD = {
         "cpu",
         [
             for_gpu(False),
-            f"RUN ldconfig && rm -r {SITE}/torch* {SITE}/sympy {PREFIX}/lib/libtorch* /usr/lib/gcc",
+            f"RUN ldconfig && rm -r {SITE}/*torch* {SITE}/*sympy* {PREFIX}/lib/libtorch* /usr/lib/gcc",
             f"RUN echo '__version__ = \"0.3.15\"' >> {SITE}/llama_cpp/__init__.py",
         ],
         lambda p: ggml_hip(p, "gfx1100") | below(SYSTEM, [rocblas(p), p.amdhip]) | below(ROCBLAS, p.tensile("gfx1100")),
@@ -120,7 +120,8 @@ BROKEN = {
     "a cuBLAS that has dropped the card": Image(
         "cuda",
         files=lambda p: below(NVIDIA, [cublas(p, "sm_90")]),
-        fails=dict.fromkeys(["torch-code", "llama-backend"], "libcublas.so.13 has no code for sm86"),
+        fails=dict.fromkeys(["torch-code", "llama-backend"], "libcublas.so.13 has no code for sm86")
+        | {"package-code": "libcublas.so.13 has sm90"},
     ),
     "a toolkit that shadows the wheels": Image(
         "cuda",
@@ -172,12 +173,12 @@ BROKEN = {
     "CPU code for the build machine": Image(
         "hip",
         [f"RUN mv {LLAMA}/libggml-cpu-skylakex.so {LLAMA}/libggml-cpu.so && rm {CPU_VARIANTS}"],
-        fails={"portable-cpu-code": "avx512"},
+        fails={"portable-cpu-code": "avx512", "package-files": "libggml-cpu-alderlake.so"},
     ),
     "only the CPU variant that the build machine chose": Image(
         "hip",
         [f"RUN ls {CPU_VARIANTS} | grep -v haswell | xargs rm"],
-        fails={"portable-cpu-code": "lacks libggml-cpu-x64.so"},
+        fails={"portable-cpu-code": "lacks libggml-cpu-x64.so", "package-files": "libggml-cpu-alderlake.so"},
     ),
     "an override": Image(
         "hip",

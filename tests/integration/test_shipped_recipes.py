@@ -60,6 +60,7 @@ def test_its_checks_pass_and_fail_on_a_broken_image(podman, target, tmp_path, cl
     [report] = podman.gpubox_json(
         "verify", "--image", broken, *["--contents-only"] * (target in CONTENTS_ONLY), expect=1
     )
-    failed = details(report, "failed")
+    # The checks of packages see some of the damage too.
+    failed = {check: text for check, text in details(report, "failed").items() if not check.startswith("package-")}
     assert failed.keys() == causes.keys(), failed
     assert all(cause in failed[check] for check, cause in causes.items()), failed
