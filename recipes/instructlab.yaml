@@ -10,6 +10,8 @@ pip:
   # It is from May 2025, and sets no upper bounds on these.
   - transformers<4.52
   - click<8.2
+  # It needs numpy 1, with which later releases do not import, although their metadata allows it.
+  - pyarrow<26
 disk_gb: 5
 choices:
   # That llama.cpp predates ROCm 7 and CUDA 13.
