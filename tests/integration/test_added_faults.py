@@ -193,6 +193,13 @@ def test_what_is_no_fault_passes_and_is_reported(verify, parts):
         **installed("threads", libraries=[core, needing(parts, "tbbpool.so", "libtbb.so.99")]),
         **installed("talks", "print('{\"module\": 1}'); import sys; assert not sys.argv[1:]"),
         **installed("excusable", "raise RuntimeError('no licence')"),
+        **installed(
+            "nested",
+            files={
+                "nested.pth": f"import sys; sys.path.append('{SITE}/holder/inner')".encode(),
+                "holder/inner/dsl/__init__.py": b"assert __name__ == 'dsl'",
+            },
+        ),
         **below(SITE, {"tests/__init__.py": b"import pytest"}),
     }
     lines = ["RUN useradd --create-home app", "USER app", 'ENTRYPOINT ["python", "-m", "app"]']

@@ -58,6 +58,7 @@ def missing(*names):
         (CUDA, {"_C.so": {"needs": ("libc10_cuda.so", "libcudart.so.11")}}, "is built for another CUDA"),
         (CUDA, {"_C.so": missing("libcutensor.so.2")}, "needs libcutensor.so.2, which the image lacks"),
         (CPU, SOUND | {f"core{n}.so": missing(f"libavutil.so.5{n}") for n in (6, 7)}, "libavutil57"),
+        (CPU, {f"core{n}.so": missing(f"libavutil.so.5{n}") for n in (6, 7)}, "core7.so needs libavutil.so.57"),
         (CPU, {"MPI.so": missing("libmpi.so.40")}, "(Debian has it in libopenmpi3)"),
     ],
 )
@@ -74,6 +75,8 @@ def test_a_library_that_does_not_fit_is_a_fault(build, libraries, words):
         (CUDA, SOUND | {"libonnxruntime_providers_tensorrt.so": missing("libnvinfer.so.10")}),
         (CPU, SOUND | {"tbbpool.so": missing("libtbb.so.12")}),
         (CPU, {"Qt/plugins/libqxcb.so": missing("libxcb-icccm.so.4")}),
+        (CPU, {"libtorchcodec_heic.so": missing("libheif.so.1")}),
+        (CUDA, {"libtorch_c_dlpack_addon_torch24-cpu.so": {"torch_symbols": ["_ZN3c106detail4FailEv"]}}),
     ],
 )
 def test_an_optional_plug_in_gives_a_note(build, libraries):
@@ -84,6 +87,13 @@ def test_an_optional_plug_in_gives_a_note(build, libraries):
 def test_the_driver_and_a_packages_own_libraries_are_not_missing():
     outcome = judged(CUDA, SOUND | {"_C.so": missing("libcuda.so.1", "libnvidia-ml.so.1", "core.so")})
     assert not outcome.faults + outcome.notes
+
+
+def test_a_runtime_that_a_wheel_bundles_may_be_of_another_cuda():
+    bundled = {"needs": ("libcudart-c64a25f3.so.11.8.89",), "opens": ["libcudart.so.11"]}
+    itself = {bundled["needs"][0]: {"opens": ["libcudart.so.11"]}}
+    assert not judged(CUDA, {"codec.so": bundled} | itself).faults
+    assert judged(CUDA, {"codec.so": bundled | {"needs": ()}}).faults
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,10 @@ plug_ins:
     - torio_ffmpeg\d|torchaudio_(sox|ffmpeg)
     # torchao does the same with its kernels for single kinds of card.
     - /torchao/_C_
+    # torchcodec loads this only to decode a HEIC picture.
+    - libtorchcodec_heic
+    # A build for one release of torch, which is loaded with that release alone, as in torch-c-dlpack-ext.
+    - _torch2\d+[-_.][^/]*$
   # By what it needs: thread pools, cluster networks, and the runtimes of other accelerators.
   needs:
     - lib(tbb|mpi|oshmem|pmix|ibverbs|mlx5|rdmacm|fabric|uc[pst]|efa|gdrapi|doca_\w+)\.so

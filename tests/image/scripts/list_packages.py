@@ -63,6 +63,12 @@ def modules_in(files):
     return found
 
 
+def as_imported(site, files):
+    """A package may put a folder of its own on sys.path, and what is in there goes by a shorter name."""
+    inner = [entry[len(f"{site}/") :] + "/" for entry in sys.path if entry.startswith(f"{site}/")]
+    return [next((file[len(folder) :] for folder in inner if file.startswith(folder)), file) for file in files]
+
+
 def editable_modules(site, files):
     """Those that a path file or setuptools' finder brings from the project's own folder."""
     found = set()
@@ -112,7 +118,7 @@ def described(record):
         return None, []
     files = [row[0] for row in csv.reader((metadata.read_text("RECORD") or "").splitlines()) if row]
     if files:
-        modules = modules_in(file for file in files if not file.startswith("__editable__"))
+        modules = modules_in(file for file in as_imported(site, files) if not file.startswith("__editable__"))
         modules |= editable_modules(site, files)
     else:
         tops = (metadata.read_text("top_level.txt") or name).split()

@@ -45,6 +45,10 @@ def _debian_packages() -> dict[str, str]:
     return dict(line.split() for line in lines if not line.startswith("#"))
 
 
+def debian_package(library: str) -> str | None:
+    return _debian_packages().get(library)
+
+
 def toolkit_of(library: str) -> Toolkit | None:
     return next((toolkit for toolkit in known().toolkits.values() if toolkit.has(library)), None)
 

@@ -9,7 +9,7 @@ from gpubox.inspection import fit
 from gpubox.inspection.contents import Binary
 from gpubox.inspection.programs import Program, Route, Survey
 from gpubox.verify.packages.inventory import STACK, Inventory, Library, Outcome, Package
-from gpubox.verify.packages.known import Toolkit, known, toolkit_of, where_to_get
+from gpubox.verify.packages.known import Toolkit, debian_package, known, toolkit_of, where_to_get
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +70,9 @@ class Libraries:
             kit, pattern = build.toolkit, build.toolkit.versioned
             # It shares torch's streams and memory, so a runtime of its own does not help.
             bound = needs if any(re.match(kit.of_torch, name) for name in needs) else ()
-            absent = [] if self._shipped & set(library.opens) else library.opens
+            # auditwheel gives a bundled library a new name, and the old one stays among the strings.
+            opens = [name for name in library.opens if _stem(name) not in map(_stem, (library.name, *needs))]
+            absent = [] if self._shipped & set(opens) else opens
             majors = {found["major"]: name for name in (*bound, *absent) if (found := re.match(pattern, name))}
             if majors and not any(build.is_for(kit, major) for major in majors):
                 name = majors[max(majors)]
@@ -106,6 +108,8 @@ class Libraries:
     def judge_loading(self, outcome: Outcome) -> None:
         for package in self.packages:
             required = self._required(package)
+            # Of builds for several releases of a library, the one for Debian's gives the best advice.
+            required.sort(key=lambda library: not all(map(debian_package, self._missing(library))))
             faults = (self._unresolved(library) for library in required if not self._misfit(library))
             if fault := next(filter(None, faults), None):
                 outcome.fault([package.name, *package.modules], f"{package}: {fault}")
@@ -155,6 +159,10 @@ def _has_code(binary: Binary, gpu: fit.Gpu) -> bool:
     route = Route(backend=gpu.backend, own=binary, vendors=[], absent=[], in_system=True, data={})
     program = Program(name=binary.name, folder=binary.folder, members=[binary], routes=[route])
     return not errors(fit.judge_program(program, gpu))
+
+
+def _stem(name: str) -> str:
+    return re.split(r"[-.]", name)[0]
 
 
 def _family(library: Library) -> str:
