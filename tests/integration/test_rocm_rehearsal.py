@@ -177,4 +177,7 @@ def test_the_system_runtime_takes_the_place_of_torchs(podman, rehearsal):
     builders = inside(podman, BUILDER, "sha256sum < /opt/rocm/lib/libamdhip64.so")
     own = f"sha256sum < {TORCH}/lib/libamdhip64.so"
     assert inside(podman, built["image"], own) == builders != inside(podman, rehearsal.built["image"], own)
-    assert kernel_data(podman, built["image"]) == kernel_data(podman, rehearsal.built["image"])
+    # rocBLAS's data is the builder's too, which has none of the placeholders.
+    system, wheel = (kernel_data(podman, one["image"]) for one in (built, rehearsal.built))
+    assert system < wheel
+    assert wheel - system <= {f"./{name}" for name in READ_FOR if name.startswith("lib/rocblas/")}
