@@ -10,6 +10,7 @@ pip:
   # It is from May 2025, and sets no upper bounds on these.
   - transformers<4.52
   - click<8.2
+  - langchain-community<0.4
   # It needs numpy 1, with which later releases do not import, although their metadata allows it.
   - pyarrow<26
 disk_gb: 5
