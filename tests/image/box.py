@@ -16,7 +16,10 @@ from gpubox.verify.boxes import HOST_ROOT, tool_environment
 TIMED_OUT = 124
 QUICK_SECONDS, WORKLOAD_SECONDS = 120, 600
 # That user may have no name and no home. The Python that was found may be one that only the entrypoint puts on PATH.
-AS_ITS_USER = '[ -w "$HOME" ] || export HOME=/tmp; export USER="${USER:-user}" PATH="${0:+$0:}$PATH"; exec "$@"'
+AS_ITS_USER = (
+    'export GIVEN_HOME="$HOME" USER="${USER:-user}" PATH="${0:+$0:}$PATH"; [ -w "$HOME" ] || export HOME=/tmp; '
+    'exec "$@"'
+)
 
 
 @dataclass

@@ -14,7 +14,7 @@ IMPORT_SECONDS, ALL_IMPORTS_SECONDS = 120, 1800
 KILLED = 128
 TRIALS = (
     "standard_library certificates temporary_files cache_folders home_folder text_encoding locales time_zones loader "
-    "library_search commands localhost new_process image_files"
+    "library_search commands localhost name_servers new_process image_files"
 )
 TORCH_TRIALS = "data_loader numpy_bridge process_group"
 

@@ -30,8 +30,11 @@ def test_certificates(check):
     check("certificates")
 
 
-def test_writable_folders(check, settings):
-    if settings.container.user:
+def test_writable_folders(check, settings, survey):
+    if settings.container.user and "HOME" in survey.contents.env:
+        check("temporary_files", "cache_folders", "home_folder")
+    elif settings.container.user:
+        # Whoever starts the image may bring a home.
         check("temporary_files", "cache_folders", noted=["home_folder"])
     else:
         # The image starts as root, who can write where this run's user may not.
@@ -43,7 +46,7 @@ def test_text_encoding(check):
 
 
 def test_processes(check):
-    check("new_process", "localhost", "commands")
+    check("new_process", "localhost", "name_servers", "commands")
 
 
 def test_image_files(check):

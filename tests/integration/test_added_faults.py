@@ -74,6 +74,10 @@ FAULTS = {
         {"package-libraries": "cut 1.0: libcut.so cannot be read"},
         lambda p: installed("cut", files={"cut/libcut.so": p.library("libcut.so").read_bytes()[:5000]}),
     ),
+    "a library that is a pointer of Git LFS": Fault(
+        {"package-libraries": "pointer 1.0: libbig.so cannot be read"},
+        lambda p: installed("pointer", files={"pointer/libbig.so": b"version https://git-lfs.github.com/spec/v1\n"}),
+    ),
     "an extension for another torch": Fault(
         {"package-builds": "kernels 1.0 is built for another torch than 2.13.0: _C.so has the undefined symbol"},
         lambda p: installed("kernels", libraries=[calling(p, "_C.so", TORCH_SYMBOL, p.library("libc10.so"))]),
@@ -128,7 +132,7 @@ FAULTS = {
         lines=[f"RUN echo 'torch.UntypedStorage._new_shared_fd_cpu = None' >> {SITE}/torch/__init__.py"],
     ),
     "a Python without lzma": Fault(
-        {"standard-library": "Python has no lzma"},
+        {"standard-library": "Python has no lzma", "torchvision": "_lzma"},
         lines=[f"RUN rm {PREFIX}/lib/python3.12/lib-dynload/_lzma*"],
         alone=True,
     ),
@@ -139,9 +143,23 @@ FAULTS = {
         {"writable-folders": "TMPDIR is /scratch"}, lines=["ENV TMPDIR=/scratch"]
     ),
     "a cache that the image's user cannot write": Fault(
-        {"writable-folders": "HF_HOME is /opt/models, where user 1234 cannot write"},
-        lines=["ENV HF_HOME=/opt/models", "USER 1234"],
+        {"writable-folders": "HF_HOME is /srv/models, where user 1234 cannot write"},
+        lines=["ENV HF_HOME=/srv/models", "USER 1234"],
         alone=True,
+    ),
+    "a home that the image's user cannot write": Fault(
+        {"writable-folders": "HOME is /srv/app, where user 1234 cannot keep caches"},
+        lines=["ENV HOME=/srv/app", "USER 1234"],
+        alone=True,
+    ),
+    "a start-up hook that fails": Fault(
+        {"standard-library": "Error in sitecustomize"},
+        lambda p: {"/app/sitecustomize.py": b"import tracer"},
+        ["ENV PYTHONPATH=/app"],
+        alone=True,
+    ),
+    "no name server is asked": Fault(
+        {"processes": "has no `dns` among its `hosts`"}, lines=["RUN echo 'hosts: files' > /etc/nsswitch.conf"]
     ),
     "a locale that is not installed": Fault({"text-encoding": "LC_ALL=en_US.UTF-8"}, lines=["ENV LC_ALL=en_US.UTF-8"]),
     "a curl without its library": Fault(

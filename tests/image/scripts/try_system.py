@@ -10,7 +10,7 @@ import json
 import locale
 import multiprocessing
 import os
-import pwd
+import re
 import shutil
 import socket
 import subprocess
@@ -38,6 +38,8 @@ CACHE_VARIABLES = (
     "TORCHINDUCTOR_CACHE_DIR",
 )
 COMMANDS = {"git": "--version", "curl": "--version", "wget": "--version", "ssh": "-V", "ffmpeg": "-version"}
+# From the loader, and from site.py about a path file or a hook. Python starts all the same.
+COMPLAINTS = ("ERROR: ld.so", "Error processing", "Error in sitecustomize")
 WAIT_SECONDS = 60
 
 
@@ -112,10 +114,11 @@ def temporary_files():
     return f"temporary files can be made in {tempfile.gettempdir()}"
 
 
-def cache_folders():
-    def writable(path):
-        return os.access(path, os.W_OK) if os.access(path, os.F_OK) else writable(path.parent)
+def writable(path):
+    return os.access(path, os.W_OK) if os.access(path, os.F_OK) else writable(path.parent)
 
+
+def cache_folders():
     named = {name: os.environ[name] for name in CACHE_VARIABLES if os.environ.get(name, "").startswith("/")}
     for name, value in named.items():
         require(writable(Path(value)), f"{name} is {value}, where user {os.getuid()} cannot write")
@@ -123,9 +126,10 @@ def cache_folders():
 
 
 def home_folder():
-    homes = [user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid()]
-    require(homes and os.access(homes[0], os.W_OK), f"user {os.getuid()} has no home folder to keep caches in")
-    return homes[0]
+    """The checks get another HOME where the image's is of no use."""
+    home = os.environ.get("GIVEN_HOME") or "/"
+    require(writable(Path(home)), f"HOME is {home}, where user {os.getuid()} cannot keep caches")
+    return ""
 
 
 def text_encoding():
@@ -159,7 +163,7 @@ def time_zones():
 
 def loader():
     done = subprocess.run([sys.executable, "-c", ""], capture_output=True, errors="replace")
-    complaints = [line for line in done.stderr.splitlines() if line.startswith(("ERROR: ld.so", "Error processing"))]
+    complaints = [line for line in done.stderr.splitlines() if line.startswith(COMPLAINTS)]
     require(not complaints, f"every start of Python says: {' '.join(complaints)[:300]}")
     return "Python starts with no complaint"
 
@@ -185,6 +189,15 @@ def localhost():
     except OSError as error:
         raise Fault(f"localhost does not resolve ({error}); check /etc/nsswitch.conf") from None
     return "localhost resolves"
+
+
+def name_servers():
+    """The container has no network, so only the setting can be read. With none, glibc asks them."""
+    settings = Path("/etc/nsswitch.conf")
+    hosts = re.search(r"^\s*hosts:([^#\n]*)", settings.read_text() if settings.is_file() else "", re.MULTILINE)
+    asks = not hosts or {"dns", "resolve"} & set(hosts[1].split())
+    require(asks, f"{settings} has no `dns` among its `hosts`, so no download can find its server")
+    return ""
 
 
 def new_process():
