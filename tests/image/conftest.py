@@ -11,6 +11,9 @@ from gpubox.verify.packages.inventory import STACK
 from gpubox.verify.report import Check
 from gpubox.verify.suites import FINISHED, SETTINGS_VARIABLE, STARTED, Settings, load_survey
 
+# pytest sets a variable for each test. In the real environment, that races with the programs that `ahead` starts.
+os.environ = dict(os.environ)  # noqa: B003
+
 SETTINGS = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
 BACKEND = SETTINGS.backend
 RECIPES = SETTINGS.target.recipes if SETTINGS.target else ()
