@@ -5,7 +5,7 @@ import re
 import pytest
 
 from gpubox.mislabelling import why_not_labelled_as
-from gpubox.verify.packages.known import remedy_for, where_to_get
+from gpubox.verify.packages.known import remedy_for, toolkit_of, where_to_get
 
 # The 64 x 64 matrix of ones, squared.
 SUM = 64**3
@@ -68,16 +68,20 @@ def test_libraries(box, gpu_backend, saw):
     exempt = {"libraries": driver, "symbols": gpu_backend.driver_symbols} if driver else {}
     found = box.script("unresolved.py")
     assert found, "neither torch nor llama.cpp has a library"
-    lacking = {}
+    lacking, optional = {}, {}
     for library, problems in found.items():
+        # A toolkit's libraries open one another on first use.
+        is_spare = problems.pop("spare") and not toolkit_of(library)
         for kind, names in problems.items():
             for name in names:
                 if not (exempt and re.match(exempt[kind], name)):
-                    lacking.setdefault(name, library)
+                    (optional if is_spare else lacking).setdefault(name, library)
     assert not lacking, "; ".join(
         [f"{library} needs {name}, which is missing{where_to_get(name)}" for name, library in lacking.items()][:5]
     )
-    saw(f"all {len(found)} resolve" + (", apart from the driver's own" if exempt else ""))
+    detail = f"all {len(found)} resolve" + (", apart from the driver's own" if exempt else "")
+    notes = (f"{library}, which torch does not load, lacks {name}" for name, library in optional.items())
+    saw(f"{detail}. Note: {'; '.join(notes)}" if optional else detail)
 
 
 def check_import_order(found):

@@ -66,6 +66,10 @@ FAULTS = {
         {"package-libraries": "lazy 1.0: libsound.so needs libsndfile.so.1 (Debian has it in libsndfile1)"},
         lambda p: installed("lazy", libraries=[needing(p, "libsound.so", "libsndfile.so.1")]),
     ),
+    "a part of torch that is loaded on first use": Fault(
+        {"libraries": "libtorch_cuda_linalg.so needs libcusolver.so.12"},
+        lambda p: below(f"{SITE}/torch/lib", [needing(p, "libtorch_cuda_linalg.so", "libcusolver.so.12")]),
+    ),
     "a library from a newer system": Fault(
         {"package-libraries": "newer 1.0: libnew.so needs GLIBC_2.99"},
         lambda p: installed("newer", libraries=[newer_glibc(p)]),
@@ -218,6 +222,7 @@ def test_what_is_no_fault_passes_and_is_reported(verify, parts):
                 "holder/inner/dsl/__init__.py": b"assert __name__ == 'dsl'",
             },
         ),
+        **below(f"{SITE}/torch/lib", [needing(parts, "libgfortran.so.5", "libquadmath.so.99")]),
         **below(SITE, {"tests/__init__.py": b"import pytest"}),
     }
     lines = ["RUN useradd --create-home app", "USER app", 'ENTRYPOINT ["python", "-m", "app"]']
@@ -226,6 +231,7 @@ def test_what_is_no_fault_passes_and_is_reported(verify, parts):
     assert report["level"] == "inspected"
     assert "monitor needs a GPU's driver" in skipped["driver-imports"]
     assert "threads has an optional plug-in, tbbpool.so for libtbb.so.99" in passed["package-libraries"]
+    assert "libgfortran.so.5, which torch does not load, lacks libquadmath.so.99" in passed["libraries"]
     assert "no licence, which is excused: it needs a licence file" in skipped["excused"]
     assert "entrypoint" in skipped["toolbx-contract"]
     assert "no toolbox" in report["notices"][0]

@@ -7,6 +7,9 @@ import re
 import subprocess
 from pathlib import Path
 
+# Beside these and what they link to, torch's wheels have optional extensions, and libraries that nothing uses.
+OF_TORCH_ITSELF = re.compile(r"lib(torch|c10|caffe2|shm)|_C\.")
+
 # torch opens some libraries by path before others ask for them by name, which ldd cannot know.
 with contextlib.suppress(Exception):
     import torch  # noqa: F401
@@ -32,9 +35,11 @@ def problems(library, in_torch):
     return {
         "libraries": sorted(missing | set(re.findall(r"version `(\S+)' not found", text))),
         "symbols": sorted(set(re.findall(r"undefined symbol: (\w+)", text))),
+        "spare": library in in_torchs_folder and not (OF_TORCH_ITSELF.match(library.name) or library.name in loaded),
     }
 
 
-of_torch = libraries("torch", "*.so", "lib/*.so*") + libraries("torchvision", "*.so")
+in_torchs_folder = libraries("torch", "*.so", "lib/*.so*")
+of_torch = in_torchs_folder + libraries("torchvision", "*.so")
 of_llama = libraries("llama_cpp", "*.so", "lib/*.so*")
 print(json.dumps({path.name: problems(path, path in of_torch) for path in of_torch + of_llama}))
