@@ -59,6 +59,7 @@ def test_torch_code(survey, programs, judged, gpu_backend, saw):
     saw(check_code(TORCH, programs, judged, gpu_backend))
 
 
+@pytest.mark.llama_cpp
 @pytest.mark.gpu_image
 def test_llama_backend(programs, judged, gpu_backend, saw):
     saw(check_code(LLAMA, programs, judged, gpu_backend))
@@ -107,6 +108,7 @@ def test_no_executable_stack(survey, saw):
     saw(f"glibc 2.{minor} " + ("allows them" if minor < faults.NO_EXECUTABLE_STACK_FROM else "is asked for none"))
 
 
+@pytest.mark.llama_cpp
 def test_portable_cpu_code(programs, target, saw):
     in_variants = llama.has_dynamic_backends(target.llama_cpp)
     for program in programs(LLAMA):
