@@ -36,7 +36,10 @@ def newer_glibc(parts):
 
 FAULTS = {
     "an import of something undeclared": Fault(
-        {"package-imports": "`import undeclared` fails with ModuleNotFoundError: No module named 'gone'"},
+        {
+            "package-imports": "undeclared 1.0: `import undeclared` fails with "
+            "ModuleNotFoundError: No module named 'gone'"
+        },
         lambda p: installed("undeclared", "import gone"),
     ),
     "an import that crashes": Fault(
