@@ -129,7 +129,7 @@ setup_engine() {
 setup_base_image() {
     local image
     have mmdebstrap && return
-    image=$(python -c 'from gpubox.target import DEBIAN_12; print(DEBIAN_12.image)')
+    image=$(python -c 'from gpubox.model.target import DEBIAN_12; print(DEBIAN_12.image)')
     "$GPUBOX_ENGINE" image inspect "$image" >/dev/null 2>&1 && return
     timeout 300 "$GPUBOX_ENGINE" pull --quiet "$image" >/dev/null 2>&1 && return
     install_packages "make the base image, as $image cannot be pulled" \

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from gpubox import paths
+from gpubox.util import paths
 from services import need
 from support import ROOT, run
 

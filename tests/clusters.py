@@ -8,9 +8,9 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gpubox import files, paths
-from gpubox.cluster import sif
-from gpubox.network import host_network
+from gpubox.engines import sif
+from gpubox.util import files, paths
+from gpubox.util.network import host_network
 from services import daemon, free_port, need, wait_until
 from support import run
 
@@ -54,7 +54,7 @@ def apptainer():
     """The folder that has the program."""
     with public_folder() as top, host_network() as net:
         (top / "list").write_text("apptainer=1.4")
-        script = paths.RECIPES / "scripts" / "conda_env.py"
+        script = paths.BUILD_SCRIPTS / "conda_env.py"
         run(sys.executable, script, top / "list", top / "env", env={**net.environ, "RATTLER_CACHE_DIR": f"{top}/cache"})
         yield top / "env" / "bin"
 

@@ -4,7 +4,7 @@ import re
 
 from elftools.elf.elffile import ELFFile
 
-from gpubox import files
+from gpubox.util import files
 from services import conda_tools
 from support import run
 

@@ -1,6 +1,6 @@
 """Small Python packages as pip leaves them in site-packages."""
 
-from gpubox.target import site_packages
+from gpubox.model.target import site_packages
 from stand_ins import below
 
 SITE = site_packages("3.12")

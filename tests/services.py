@@ -13,8 +13,8 @@ from functools import cache
 
 import pytest
 
-from gpubox import files, paths
-from gpubox.network import host_network
+from gpubox.util import files, paths
+from gpubox.util.network import host_network
 from support import GPUBOX, ROOT, gpubox, gpubox_json, run
 
 
@@ -75,7 +75,7 @@ def conda_tools(packages):
         shutil.rmtree(prefix, ignore_errors=True)
         with files.scratch(paths.cache_dir()) as scratch, host_network() as net:
             (scratch / "tools.txt").write_text("\n".join(packages))
-            install = [sys.executable, paths.RECIPES / "scripts" / "conda_env.py", scratch / "tools.txt", prefix]
+            install = [sys.executable, paths.BUILD_SCRIPTS / "conda_env.py", scratch / "tools.txt", prefix]
             run(*install, env={**net.environ, "RATTLER_CACHE_DIR": str(scratch / "cache")})
         (prefix / "complete").touch()
     return prefix / "bin"

@@ -8,10 +8,10 @@ import io
 import os
 import tarfile
 
-from gpubox import labels
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.model import labels
+from gpubox.render.context import render
 from gpubox.verify import report
 from registries import write_login
 from services import free_port

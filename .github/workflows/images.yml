@@ -1,4 +1,4 @@
-# Made from src/gpubox/pipeline/templates/images.yml.j2 by `python -m gpubox.pipeline.workflows`.
+# Made from src/gpubox/publish/templates/images.yml.j2 by `python -m gpubox.publish.workflows`.
 # It builds what has changed, proves it, and publishes it. Its settings are repository variables:
 #
 #   GPUBOX_TARGETS       What to publish. By default the group `release`.

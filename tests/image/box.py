@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pytest
 import testinfra
 
-from gpubox import paths
+from gpubox.util import paths
 from gpubox.verify.boxes import HOST_ROOT, tool_environment
 
 TIMED_OUT = 124

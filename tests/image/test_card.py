@@ -2,9 +2,9 @@
 
 import pytest
 
-from gpubox.findings import errors
 from gpubox.inspection import faults, fit
 from gpubox.inspection.programs import LLAMA, TORCH
+from gpubox.model.findings import errors
 
 
 @pytest.mark.any_card

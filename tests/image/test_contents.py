@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gpubox.mislabelling import why_not_labelled_as
+from gpubox.model.mislabelling import why_not_labelled_as
 from gpubox.verify.packages.known import remedy_for, toolkit_of, where_to_get
 
 # The 64 x 64 matrix of ones, squared.

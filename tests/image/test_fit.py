@@ -2,9 +2,9 @@
 
 import pytest
 
-from gpubox import llama
 from gpubox.inspection import faults, fit, kernel_data
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH
+from gpubox.model import llama
 
 DATA = "kernel-data"
 
@@ -29,7 +29,7 @@ def programs(survey, installed):
 @pytest.fixture(scope="module")
 def judged(programs, target, gpu_backend):
     def judge(name):
-        gpus = [fit.Gpu(gpu_backend, arch) for arch in target.archs]
+        gpus = [fit.GpuKind(gpu_backend, arch) for arch in target.archs]
         return [finding for program in programs(name) for gpu in gpus for finding in fit.judge_program(program, gpu)]
 
     return judge

@@ -7,11 +7,11 @@ import pytest
 from conftest import NOTHING_TO_SAY, RECIPES
 from gpubox.backends import GPU_BACKENDS
 from gpubox.inspection import fit
-from gpubox.verify.asked import card_named
+from gpubox.inspection.fit import card_named
 from gpubox.verify.packages import imports, installation
-from gpubox.verify.packages.inventory import Outcome
+from gpubox.verify.packages.inventory import Judgement
 from gpubox.verify.packages.known import known
-from gpubox.verify.packages.libraries import Build, Libraries
+from gpubox.verify.packages.libraries import Libraries, StackBuild
 
 MOST_NAMED = 30
 
@@ -34,7 +34,7 @@ def left_over():
 
 @pytest.fixture
 def outcome(settings):
-    return Outcome({name: why for recipe in RECIPES for name, why in recipe.excuses} | settings.asked.excuses)
+    return Judgement({name: why for recipe in RECIPES for name, why in recipe.excuses} | settings.asked.excuses)
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def libraries(inventory, survey, installed, gpu_backend):
     versions = {name: torch.get("toolkits", {}).get(one.torch_version_key) for name, one in GPU_BACKENDS.items()}
     name = next((name for name, version in versions.items() if version), gpu_backend and gpu_backend.name)
     version = versions.get(name) and re.match(r"\d+\.\d+", versions[name])[0]
-    build = Build(torch=torch.get("version"), toolkit=known().toolkits.get(name), version=version)
+    build = StackBuild(torch=torch.get("version"), toolkit=known().toolkits.get(name), version=version)
     return Libraries(inventory, survey, build)
 
 
@@ -97,7 +97,7 @@ def test_package_code(libraries, settings, gpu_backend, outcome, conclude):
     if not settings.archs:
         no_card = gpu_backend and not settings.target
         pytest.skip("the image is held to no card; name one with --arch" if no_card else NOTHING_TO_SAY)
-    gpus = [card_named(arch) or fit.Gpu(gpu_backend, arch) for arch in dict.fromkeys(settings.archs)]
+    gpus = [card_named(arch) or fit.GpuKind(gpu_backend, arch) for arch in dict.fromkeys(settings.archs)]
     judged = libraries.judge_device_code(gpus, outcome)
     cards = ", ".join(gpu.arch for gpu in gpus)
     conclude(f"there is code for {cards} in {', '.join(judged)}" if judged else "no further package has device code")

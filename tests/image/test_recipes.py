@@ -5,7 +5,7 @@ import pytest
 from conftest import RECIPES
 from gpubox.inspection import fit
 from gpubox.inspection.programs import recipe_programs
-from gpubox.target import site_packages
+from gpubox.model.target import site_packages
 from gpubox.verify.recipes import CHECK_FILES, HUB_MODEL, request, verdict
 
 # For stopping the server.
@@ -17,7 +17,7 @@ MARKS = {"none": [], "cpu": [pytest.mark.cpu], "gpu": [pytest.mark.gpu]}
     "recipe", [pytest.param(recipe, id=f"{recipe.name}-code") for recipe in RECIPES if recipe.device_code]
 )
 def test_device_code(recipe, survey, target, gpu_backend, saw):
-    gpus, held = [fit.Gpu(gpu_backend, arch) for arch in target.archs], []
+    gpus, held = [fit.GpuKind(gpu_backend, arch) for arch in target.archs], []
     for glob in recipe.device_code:
         for program in recipe_programs(survey, recipe.name, f"{site_packages(target.python)}/{glob}"):
             errors = [found for gpu in gpus for found in fit.judge_program(program, gpu) if found.severity == "error"]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from gpubox.target import PREFIX
+from gpubox.model.target import PREFIX
 
 pytestmark = pytest.mark.layout
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gpubox.build.base_image import local_name
-from gpubox.target import DEBIAN_12
+from gpubox.model.target import DEBIAN_12
 from registries import Registry
 from services import Engine, daemon, docker_daemon, need
 from stand_ins import Parts

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from gpubox.target import PREFIX
+from gpubox.model.target import PREFIX
 from packaged import SITE, calling, installed, loads, needing
 from stand_ins import below, write
 from support import details, run

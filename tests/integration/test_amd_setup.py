@@ -7,11 +7,12 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from gpubox import engines, labels
+from gpubox import engines
 from gpubox.build.builder import move_aliases
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.model import labels
+from gpubox.render.context import render
 from services import free_port
 from support import details, gpubox, run, serving
 

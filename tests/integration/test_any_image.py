@@ -5,9 +5,9 @@ import uuid
 
 import pytest
 
-from gpubox import paths
-from gpubox.network import host_network
-from gpubox.target import PREFIX
+from gpubox.model.target import PREFIX
+from gpubox.util import paths
+from gpubox.util.network import host_network
 from packaged import SITE, installed
 from stand_ins import below, write
 from support import details
@@ -22,7 +22,7 @@ def build(podman, tmp_path_factory):
     def build(*lines, files=None):
         context = write(tmp_path_factory.mktemp("context"), below("root", files or {}))
         for script in ("online", "apt-install"):
-            shutil.copy(paths.RECIPES / "scripts" / script, context)
+            shutil.copy(paths.BUILD_SCRIPTS / script, context)
         (context / "Dockerfile").write_text("\n".join(lines))
         tags.append(f"localhost/gpubox-test:{uuid.uuid4().hex[:8]}")
         with host_network() as network:

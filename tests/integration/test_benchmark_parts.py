@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from gpubox import engines, images, paths
-from gpubox.benchmark import baseline, sizes
-from gpubox.benchmark.sandbox import cold_podman
-from gpubox.errors import FailedError
+from gpubox import engines
+from gpubox.bench.benchmark import baseline, gpu_images
+from gpubox.bench.benchmark.sandbox import cold_podman
+from gpubox.build import images
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.util import paths
+from gpubox.util.errors import FailedError
 
 MATRIX = load(paths.DEFAULT_MATRIX)
 
@@ -42,6 +44,6 @@ def test_layers_count_as_shared_only_if_they_are_the_same(podman, cpu_image, cle
     cleanup.callback(podman.cli, "untag", *["localhost/gpubox-cache:below-wheel-cpu"] * 2)
     with engines.connect("podman") as available:
         found = images.in_engine(available.first(), target)
-        assert 0.9 < sizes.shared_bytes(found, target, MATRIX.locks) / found.image.size_bytes < 1
+        assert 0.9 < gpu_images.shared_bytes(found, target, MATRIX.locks) / found.image.size_bytes < 1
         stranger = replace(found, image=replace(found.image, layer_ids=found.image.layer_ids[1:]))
-        assert sizes.shared_bytes(stranger, target, MATRIX.locks) == 0
+        assert gpu_images.shared_bytes(stranger, target, MATRIX.locks) == 0

@@ -9,7 +9,7 @@ import gguf
 import numpy as np
 import pytest
 
-from gpubox.assets.model import model
+from gpubox.verify.assets.model import model
 from probelib import cifar
 from services import need
 from support import details

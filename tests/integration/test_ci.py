@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gpubox import files, paths
+from gpubox.util import files, paths
 from gpubox.verify import report
 from registries import write_login
 from services import wait_until

@@ -15,9 +15,9 @@ import pytest
 import clusters
 from accounts import account, build_wheel, install
 from clusters import AWKWARD, program
-from gpubox.assets.model import model
 from gpubox.backends import GPU_BACKENDS
-from gpubox.cluster import sif
+from gpubox.engines import sif
+from gpubox.verify.assets.model import model
 from gpubox.verify.report import Report, store
 from services import daemon, need, wait_until
 from support import details, gpubox, gpubox_json, made_up_report, run

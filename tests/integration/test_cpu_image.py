@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gpubox.assets.model import model
-from gpubox.network import host_network
-from gpubox.target import PREFIX, site_packages
+from gpubox.model.target import PREFIX, site_packages
+from gpubox.util.network import host_network
+from gpubox.verify.assets.model import model
 from services import need
 from support import ROOT, details, run
 

@@ -7,11 +7,11 @@ import pytest
 import zstandard
 
 import compilers
-from gpubox import facts
 from gpubox.backends import GPU_BACKENDS
 from gpubox.inspection import bundles, fit
 from gpubox.inspection.programs import Survey
 from gpubox.inspection.scan import scan_path
+from gpubox.model import facts
 from support import gpubox, gpubox_json
 
 

@@ -11,8 +11,9 @@ import pytest
 from invoke import Context, Exit
 
 from flaky_proxy import proxy_before
-from gpubox import engines, retries
+from gpubox import engines
 from gpubox.cli import namespace
+from gpubox.util import retries
 from teams import Team
 
 long = pytest.mark.long

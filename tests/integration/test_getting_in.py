@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 import requests
 
-from gpubox import files
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.render.context import render
+from gpubox.util import files
 from hosts import Amd, write_host
 from services import free_port, wait_until
 from support import details

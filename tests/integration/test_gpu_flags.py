@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gpubox.assets.model import model
+from gpubox.verify.assets.model import model
 from hosts import GROUPS, Amd, Nvidia, write_host
 from services import docker_daemon, need
 from stand_ins import write

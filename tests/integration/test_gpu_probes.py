@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gpubox.target import DEFAULT_PYTHON, site_packages
+from gpubox.model.target import DEFAULT_PYTHON, site_packages
 from gpubox.verify.verifier import ISOLATION
 from support import ROOT
 

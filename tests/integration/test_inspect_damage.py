@@ -9,12 +9,12 @@ import zipfile
 import pytest
 import zstandard
 
-from gpubox.errors import InputError
 from gpubox.inspection import binaries, limits, sources, verdict
 from gpubox.inspection.contents import Contents
 from gpubox.inspection.programs import Survey
 from gpubox.inspection.scan import scan_path
 from gpubox.inspection.window import Window
+from gpubox.util.errors import InputError
 from support import gpubox, gpubox_json, mutated
 
 EXTREMES = [b"\0" * 8, b"\xff" * 8, b"\xff\xff\xff\x7f\0\0\0\0", b"\x01\0\0\0\0\0\0\0", b"\xff\xff"]

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from gpubox.backends import GPU_BACKENDS
-from gpubox.findings import errors
 from gpubox.inspection import scan, verdict
-from gpubox.inspection.fit import Gpu
+from gpubox.inspection.fit import GpuKind
 from gpubox.inspection.programs import Survey
+from gpubox.model.findings import errors
 from stand_ins import INDEX, below, miopen_model, torch_version, write
 from support import gpubox_json
 
@@ -32,7 +32,7 @@ def wheel(parts):
 
 
 def faults(path, card="gfx1100"):
-    found = verdict.decide(Survey(scan.scan_path(path)), Gpu(GPU_BACKENDS["rocm"], card), None).findings
+    found = verdict.decide(Survey(scan.scan_path(path)), GpuKind(GPU_BACKENDS["rocm"], card), None).findings
     return " ".join(finding.message for finding in errors(found))
 
 

@@ -4,12 +4,13 @@ import uuid
 
 import pytest
 
-from gpubox import clean, engines
+from gpubox import engines
+from gpubox.build import clean
 from gpubox.build.log import build_log
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.pipeline.cache import RegistryCache
-from gpubox.pipeline.registry import Repository
+from gpubox.publish.cache import RegistryCache
+from gpubox.registry.repository import Repository
 from services import docker_daemon, need
 from support import run
 

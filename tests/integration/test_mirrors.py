@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import pytest
 
-from gpubox.errors import FailedError, MissingError
-from gpubox.network import host_network
-from gpubox.solve import solve
-from gpubox.target import Environment
+from gpubox.locks.solve import solve
+from gpubox.model.target import Environment
+from gpubox.util.errors import FailedError, MissingError
+from gpubox.util.network import host_network
 from support import serving
 
 WANTED = Environment(name="example", python="3.12", pip=("gpubox-example",))

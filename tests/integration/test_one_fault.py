@@ -13,8 +13,8 @@ import pytest
 from gpubox import engines
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import build_log
-from gpubox.network import host_network
-from gpubox.target import DEBIAN_13, PREFIX, site_packages
+from gpubox.model.target import DEBIAN_13, PREFIX, site_packages
+from gpubox.util.network import host_network
 from stand_ins import below, write
 from support import details, run
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from accounts import account, build_wheel, install
-from gpubox import engines, paths
-from gpubox.network import host_network
+from gpubox import engines
+from gpubox.util import paths
+from gpubox.util.network import host_network
 from services import need
 from support import ROOT, details, gpubox, run
 

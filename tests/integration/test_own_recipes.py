@@ -10,12 +10,11 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 import yaml
 
-from gpubox import network
-from gpubox.build import locking
-from gpubox.errors import InputError
+from gpubox.locks import locking, recipe_lock
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.recipes import lock
+from gpubox.util import network
+from gpubox.util.errors import InputError
 from services import need
 from stand_ins import write
 from support import ROOT, details, gpubox, run, serving
@@ -128,7 +127,7 @@ def locked(own):
         [target] = select(matrix, [name])
         with network.host_network() as net:
             locking.ensure_locked(target, matrix.locks, net, print)
-        return lock.find(target, matrix.locks)
+        return recipe_lock.find(target, matrix.locks)
 
     return solve
 

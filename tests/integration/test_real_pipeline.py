@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gpubox.assets.model import model
+from gpubox.verify.assets.model import model
 from registries import write_login
 from services import docker_daemon
 from support import ROOT, gpubox, gpubox_json

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from gpubox.pipeline import published, upload
-from gpubox.pipeline.registry import Repository
+from gpubox.publish import published, upload
+from gpubox.registry.repository import Repository
 from gpubox.verify import report
 from support import run
 

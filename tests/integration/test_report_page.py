@@ -9,8 +9,8 @@ from browser import chromium
 from gpubox.engines import Layer
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.pipeline import page
-from gpubox.pipeline.overview import Entry
+from gpubox.publish import report_page
+from gpubox.publish.overview import ImageEntry
 from support import ROOT, made_up_report
 
 NOW = datetime(2026, 1, 10, tzinfo=timezone.utc)
@@ -48,7 +48,7 @@ def made_up_entries(text):
         report.checks[0].detail = report.checks[0].id = text
         report.checks[0].losses = [2.0, float("nan"), 1.0, 0.5]
         entries += [
-            Entry(
+            ImageEntry(
                 target=target,
                 state="release",
                 image=f"registry.example/team/gpubox:{target.tag}",
@@ -59,13 +59,13 @@ def made_up_entries(text):
                 report=report,
             )
         ]
-    return [*entries, Entry(target=targets[-1], state="unreadable", error=text)]
+    return [*entries, ImageEntry(target=targets[-1], state="unreadable", error=text)]
 
 
 @pytest.fixture
 def written(tmp_path):
     def write(text):
-        (tmp_path / "page.html").write_text(page.html(made_up_entries(text), text, NOW))
+        (tmp_path / "page.html").write_text(report_page.html(made_up_entries(text), text, NOW))
         return tmp_path / "page.html"
 
     return write
@@ -116,7 +116,7 @@ def test_text_stays_text_and_the_page_needs_nothing_else(tab, written):
 
 def test_text_stays_text_in_markdown():
     def parsed(text):
-        tokens = MarkdownIt("commonmark").enable("table").parse(page.markdown(made_up_entries(text), text, NOW))
+        tokens = MarkdownIt("commonmark").enable("table").parse(report_page.markdown(made_up_entries(text), text, NOW))
         return [part for token in tokens for part in token.children or [token] if part.type != "text"]
 
     marked = parsed(MARKUP + "\n\n# \x1b[2J")

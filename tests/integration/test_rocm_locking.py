@@ -8,13 +8,13 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 from packaging.requirements import Requirement
 
-from gpubox import files, solve
-from gpubox.errors import FailedError, InputError
-from gpubox.locks import Lock
+from gpubox.locks import resolver, solve
+from gpubox.locks.store import Lock
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.network import host_network
-from gpubox.recipes import resolver
+from gpubox.util import files
+from gpubox.util.errors import FailedError, InputError
+from gpubox.util.network import host_network
 from support import serving
 
 

@@ -14,15 +14,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from gpubox import engines, files
+from gpubox import engines
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import build_log
 from gpubox.engines import BuildRequest
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.network import host_network
-from gpubox.render import render
-from gpubox.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
+from gpubox.model.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
+from gpubox.render.context import render
+from gpubox.util import files
+from gpubox.util.network import host_network
 from stand_ins import kernel_files
 from support import ROOT, details, serving
 

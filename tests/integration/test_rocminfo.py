@@ -10,10 +10,10 @@ import sys
 
 import pytest
 
-from gpubox import files
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.render.context import render
+from gpubox.util import files
 from services import conda_tools
 from support import ROOT, run
 

@@ -9,10 +9,10 @@ import sys
 
 import pytest
 
-from gpubox import troubles
+from gpubox.host import troubles
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.render.context import render
 from support import ROOT, run
 
 pytestmark = pytest.mark.long

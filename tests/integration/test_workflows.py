@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gpubox import files
-from gpubox.pipeline.workflows import PATH, github_files
+from gpubox.publish.workflows import PATH, github_files
+from gpubox.util import files
 from registries import PASSWORD, USER
 from services import conda_tools, need
 from support import ROOT, gpubox, run
@@ -21,7 +21,7 @@ USERS = yaml.safe_load(github_files()[PATH])
 
 def test_the_committed_workflow_is_the_templates():
     stale = [name for name, content in github_files(own=True).items() if (ROOT / name).read_bytes() != content]
-    assert not stale, f"run: python -m gpubox.pipeline.workflows > {PATH}"
+    assert not stale, f"run: python -m gpubox.publish.workflows > {PATH}"
 
 
 def test_actionlint_passes_them_and_fails_a_broken_one(tmp_path):

@@ -7,11 +7,11 @@ import pytest
 
 from gpubox.backends.portable import Vulkan
 from gpubox.backends.rocm import Rocm, override_version
-from gpubox.errors import InputError, MissingError
 from gpubox.host.amd import KFD_NODES
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.render.context import render
+from gpubox.util.errors import InputError, MissingError
 from gpubox.verify import gpu
 from support import ROOT, gpubox, gpubox_json
 

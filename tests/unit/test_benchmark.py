@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gpubox import paths
-from gpubox.benchmark import baseline, commands, page, results
-from gpubox.benchmark.results import Measured, Results, Row, profile, sample
-from gpubox.benchmark.sandbox import sandbox
-from gpubox.errors import FailedError, InputError
+from gpubox.bench.benchmark import baseline, commands, figures, results
+from gpubox.bench.benchmark.results import Measured, Results, Row, profile, sample
+from gpubox.bench.benchmark.sandbox import sandbox
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.util import paths
+from gpubox.util.errors import FailedError, InputError
 from support import gpubox, mutated
 
 MATRIX = load(paths.DEFAULT_MATRIX)
@@ -45,22 +45,22 @@ def test_a_figure_is_held_to_its_goal(name, ours, reference, met):
 
 
 def test_the_page_has_the_spread_the_missed_goal_and_the_profile(tmp_path):
-    page.write(tmp_path, made_up())
-    text = (tmp_path / page.PAGE).read_text()
+    figures.write(tmp_path, made_up())
+    text = (tmp_path / figures.PAGE).read_text()
     assert "| 7.00 GB | the baseline, 10.0 GB | 0.700 | at most 0.6 | NO |" in text
     assert "| 1.50 s (1.00 to 3.00) |  |  | at most 2 s | yes |" in text
     assert "b 5.00 s; a 3.00 s; the rest 2.00 s." in text
     assert "| `cuda` | not yet |" in text
-    labels = [element.text for element in ElementTree.parse(tmp_path / page.CHART).iter() if element.text]
+    labels = [element.text for element in ElementTree.parse(tmp_path / figures.CHART).iter() if element.text]
     assert "0.700; at most 0.6, missed" in labels and "0.500" in labels
-    assert results.read(tmp_path) == made_up() and not page.foreign_file(tmp_path)
+    assert results.read(tmp_path) == made_up() and not figures.foreign_file(tmp_path)
 
 
 def test_notes_at_the_end_of_the_page_are_kept(tmp_path):
-    page.write(tmp_path, made_up())
-    path = tmp_path / page.PAGE
+    figures.write(tmp_path, made_up())
+    path = tmp_path / figures.PAGE
     path.write_text(written := path.read_text() + "Why it is slow.\n", newline="\r\n")
-    page.write(tmp_path, made_up())
+    figures.write(tmp_path, made_up())
     assert path.read_text() == written
 
 
@@ -69,7 +69,7 @@ def test_damaged_results_are_read_or_refused(tmp_path):
     for _ in range(200):
         (tmp_path / results.FILE).write_bytes(mutated(whole, seeded, b'0123456789-e.,"{}[]ab'))
         try:
-            page.documents(results.read(tmp_path))
+            figures.documents(results.read(tmp_path))
         except InputError:
             refused += 1
     assert 0 < refused < 200

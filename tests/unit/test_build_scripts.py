@@ -10,7 +10,7 @@ import pytest
 from services import need
 from support import ROOT, run
 
-SCRIPTS = ROOT / "recipes" / "scripts"
+SCRIPTS = ROOT / "src/gpubox/render/scripts"
 serves = runpy.run_path(str(SCRIPTS / "add_kernel_data.py"))["serves"]
 TARGETS = (
     "gfx803",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gpubox import files
+from gpubox.util import files
 from support import gpubox, gpubox_json, run
 
 NO_PROGRAMS = {"PATH": "/nonexistent", "GPUBOX_ENGINE": ""}

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gpubox.benchmark import page, results
+from gpubox.bench.benchmark import figures, results
 from gpubox.cli import namespace
 from support import ROOT, run
 
@@ -55,11 +55,11 @@ def test_a_wrong_link_or_flag_is_found(tmp_path):
 
 def test_the_reference_is_current():
     # In a process of its own, since Invoke gives a flag's help only once.
-    assert (ROOT / "docs/reference.md").read_text() == run(sys.executable, "-m", "gpubox.tasks.reference").stdout
+    assert (ROOT / "docs/reference.md").read_text() == run(sys.executable, "-m", "gpubox.cli.reference").stdout
 
 
 def test_the_figures_page_is_that_of_the_measurements():
-    for name, text in page.documents(results.read(ROOT / "docs"), page.notes(ROOT / "docs")).items():
+    for name, text in figures.documents(results.read(ROOT / "docs"), figures.notes(ROOT / "docs")).items():
         assert (ROOT / "docs" / name).read_text() == text
 
 

@@ -9,15 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from gpubox import troubles
-from gpubox.doctor import output
+from gpubox.cli.printing import advice
 from gpubox.doctor.advice import advise
-from gpubox.errors import InputError
-from gpubox.host import commands
+from gpubox.host import commands, troubles
 from gpubox.host.amd import KFD_NODES
 from gpubox.host.machine import Machine
 from gpubox.host.read import read_host
 from gpubox.matrix.load import load
+from gpubox.util.errors import InputError
 from hosts import Amd, Nvidia, cdi, docker, failed, ok, podman, write_host
 from reported_hosts import HOSTS, RTX_5090
 from support import ROOT, gpubox, gpubox_json, mutated
@@ -30,9 +29,9 @@ STRIX = Amd("gfx1151", 512, 15900, mes=0x80)
 def advice_for(root, matrix=MATRIX):
     """Also holds each host to giving the same advice once it has been saved."""
     machine = Machine(root)
-    result = output.as_json(advise(read_host(machine), matrix))
+    result = advice.as_json(advise(read_host(machine), matrix))
     machine.save(copy := root.with_name("saved"))
-    assert output.as_json(advise(read_host(Machine(copy)), matrix)) == result
+    assert advice.as_json(advise(read_host(Machine(copy)), matrix)) == result
     return result
 
 
@@ -354,7 +353,7 @@ def test_damaged_files_never_crash_it(tmp_path):
         for path, content in originals.items():
             path.write_bytes(mutated(content, seeded, b"0123456789 \n\r\0\xff=.,:x-"))
         try:
-            targets.add(output.as_json(advise(read_host(Machine(root)), MATRIX))["target"])
+            targets.add(advice.as_json(advise(read_host(Machine(root)), MATRIX))["target"])
         except InputError as error:
             assert "doctor.json is damaged" in error.message
         for path, content in originals.items():
@@ -372,5 +371,7 @@ def test_the_command_prints_the_advice_and_fails_on_an_error(tmp_path):
 
 
 def test_the_troubleshooting_page_is_fresh():
-    made = subprocess.run([sys.executable, "-m", "gpubox.doctor.page"], capture_output=True, text=True, check=True)
+    made = subprocess.run(
+        [sys.executable, "-m", "gpubox.doctor.troubleshooting"], capture_output=True, text=True, check=True
+    )
     assert (ROOT / "docs/troubleshooting.md").read_text() == made.stdout

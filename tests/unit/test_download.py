@@ -9,12 +9,12 @@ import filelock
 import pytest
 from invoke import Context
 
-from gpubox import facts
-from gpubox.assets import cifar, model
-from gpubox.assets.download import download
-from gpubox.errors import FailedError, MissingError
-from gpubox.facts import Download
-from gpubox.tasks import verify as verify_tasks
+from gpubox.cli.tasks import verify as verify_tasks
+from gpubox.model import facts
+from gpubox.model.facts import Download
+from gpubox.util.errors import FailedError, MissingError
+from gpubox.verify.assets import cifar, model
+from gpubox.verify.assets.download import download
 from support import serving
 
 CONTENT = random.Random(0).randbytes(200_000)

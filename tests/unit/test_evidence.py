@@ -4,11 +4,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gpubox import host
 from gpubox.backends import GPU_BACKENDS
-from gpubox.errors import InputError
+from gpubox.cli.printing import reports
 from gpubox.host import Card
-from gpubox.verify import gpu, output, report
+from gpubox.host.pci import pci_cards
+from gpubox.util.errors import InputError
+from gpubox.verify import gpu, report
 from support import made_up_report
 
 CUDA = GPU_BACKENDS["cuda"]
@@ -52,7 +53,7 @@ def test_only_the_vendors_display_devices_count(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "vendor").write_text(vendor + "\n")
         (tmp_path / name / "class").write_text(kind + "\n")
-    assert host.pci_cards(CUDA.pci_vendors, tmp_path) == ["a"]
+    assert pci_cards(CUDA.pci_vendors, tmp_path) == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +125,7 @@ def test_a_damaged_report_is_named():
 def test_junit_shows_a_level_that_is_too_low_as_a_failure(tmp_path):
     result = made_up_report(ON_CPU, ("gpu", "skipped"))
     result.checks[0].detail = "<b>\x1b[0m & more"
-    output.write_junit([result], "gpu", tmp_path / "junit.xml")
+    reports.write_junit([result], "gpu", tmp_path / "junit.xml")
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("3", "1", "1")
     assert suite.find("testcase/system-out").text == "<b>[0m & more"

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from gpubox import troubles
 from gpubox.build.log import build_log
+from gpubox.host import troubles
 from support import gpubox, gpubox_json, mutated
 
 KNOWN = troubles.catalogue().all

@@ -13,12 +13,13 @@ import pytest
 
 from clusters import AWKWARD, made_up_sif, program, shellcheck
 from gpubox.cluster import job as parse
-from gpubox.cluster import lsf, records, script, sif, slurm
-from gpubox.cluster.scheduler import Status
-from gpubox.cluster.schedulers import SCHEDULERS
-from gpubox.errors import InputError, MissingError
+from gpubox.cluster import records, script
+from gpubox.cluster.schedulers import SCHEDULERS, lsf, slurm
+from gpubox.cluster.schedulers.base import Status
+from gpubox.engines import sif
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.util.errors import InputError, MissingError
 from gpubox.verify import verifier
 from gpubox.verify.gpu import GpuPlan
 from support import gpubox, gpubox_json, mutated

@@ -12,7 +12,7 @@ from gpubox.host.machine import Machine
 from gpubox.host.read import read_host
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.render import render
+from gpubox.render.context import render
 from hosts import Amd, Nvidia, write_host
 from services import need
 from support import ROOT

@@ -6,10 +6,10 @@ import jsonschema
 import pytest
 import yaml
 
-from gpubox.errors import InputError
 from gpubox.matrix import schema
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
+from gpubox.util.errors import InputError
 from support import ROOT, mutated
 
 CLEAN = """\

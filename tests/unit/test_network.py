@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from gpubox.engines.logins import podman_login
-from gpubox.network import host_network
+from gpubox.util.network import host_network
 
 CERTIFICATE = b"-----BEGIN CERTIFICATE-----\nY29tcGFueQ==\n-----END CERTIFICATE-----"
 

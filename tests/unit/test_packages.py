@@ -5,18 +5,19 @@ import string
 
 import pytest
 
-from gpubox.errors import InputError
 from gpubox.inspection.contents import Binary, Contents, Module
+from gpubox.inspection.fit import card_named
 from gpubox.inspection.programs import Survey
-from gpubox.verify.asked import asked_for, card_named
+from gpubox.util.errors import InputError
+from gpubox.verify.asked import asked_for
 from gpubox.verify.packages import imports, installation
-from gpubox.verify.packages.inventory import Inventory, Library, Outcome, Package
+from gpubox.verify.packages.inventory import Inventory, Judgement, Library, Package
 from gpubox.verify.packages.known import known, remedy_for
-from gpubox.verify.packages.libraries import Build, Libraries
+from gpubox.verify.packages.libraries import Libraries, StackBuild
 
-CPU = Build(torch="2.13.0", toolkit=None, version=None)
-CUDA = Build(torch="2.10.0+cu128", toolkit=known().toolkits["cuda"], version="12.8")
-ROCM = Build(torch="2.9.1+rocm6.4", toolkit=known().toolkits["rocm"], version="6.4")
+CPU = StackBuild(torch="2.13.0", toolkit=None, version=None)
+CUDA = StackBuild(torch="2.10.0+cu128", toolkit=known().toolkits["cuda"], version="12.8")
+ROCM = StackBuild(torch="2.9.1+rocm6.4", toolkit=known().toolkits["rocm"], version="6.4")
 SOUND = {"core.so": {}}
 
 
@@ -38,7 +39,7 @@ def judged(build, libraries, version="1.0", arch=None):
         binaries[path] = Binary(path=path, needs=said.get("needs", ()), modules=modules)
     survey = Survey(Contents(is_system=True, binaries=binaries))
     found = Libraries(inventory(package("wheel", version=version, libraries=listed)), survey, build)
-    found.judge_loading(outcome := Outcome({}))
+    found.judge_loading(outcome := Judgement({}))
     found.judge_builds(outcome)
     found.judge_device_code([card_named(arch)] if arch else [], outcome)
     return outcome
@@ -118,7 +119,7 @@ def test_one_library_with_code_for_the_card_is_enough():
 
 
 def unmet(*packages, wanted=(), left_out=(), excuses=None):
-    outcome = Outcome(excuses or {})
+    outcome = Judgement(excuses or {})
     installation.judge_requirements(inventory(*packages), {"mine": wanted}, left_out, outcome)
     return outcome.faults
 
@@ -140,7 +141,7 @@ def test_leave_out_and_an_excuse_cover_only_what_they_name():
 
 
 def imported(errors, *packages, has_driver=False):
-    waiting = imports.judge_imports(inventory(*packages), errors, has_driver, outcome := Outcome({}))
+    waiting = imports.judge_imports(inventory(*packages), errors, has_driver, outcome := Judgement({}))
     return outcome, waiting
 
 

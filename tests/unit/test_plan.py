@@ -7,16 +7,16 @@ from functools import cache
 
 import pytest
 
-from gpubox import labels
-from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
-from gpubox.pipeline import evidence, jobs, plan, releases, tags
-from gpubox.pipeline.evidence import Evidence
-from gpubox.pipeline.plan import Holdings, Step
-from gpubox.pipeline.published import Published
-from gpubox.pipeline.registry import Manifest
-from gpubox.render import render
+from gpubox.model import labels
+from gpubox.publish import evidence, jobs, plan, releases, tags
+from gpubox.publish.evidence import Evidence
+from gpubox.publish.plan import Holdings, Step
+from gpubox.publish.published import Published
+from gpubox.registry.repository import Manifest
+from gpubox.render.context import render
+from gpubox.util.errors import InputError
 from support import ROOT, gpubox, made_up_report
 
 MATRIX = load(ROOT / "matrix.yaml")

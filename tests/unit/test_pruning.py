@@ -5,13 +5,13 @@ import zipfile
 
 import pytest
 
-from gpubox import files
 from gpubox.backends.rocm import TORCH_KERNEL_DATA
 from gpubox.inspection.kernel_data import is_per_card
+from gpubox.util import files
 from stand_ins import kernel_files
 from support import ROOT, run
 
-SCRIPTS = ROOT / "recipes" / "scripts"
+SCRIPTS = ROOT / "src/gpubox/render/scripts"
 READ_FOR = {f"torch/{name}": cards for name, cards in kernel_files().items()} | {
     # Made up: kinds that no source describes, and a file outside of the data folders.
     "torch/share/miopen/db/gfx908_of_a_later_release.bin": ["all"],

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gpubox.recipes.model import Check
+from gpubox.model.recipe import RecipeCheck
 from gpubox.verify.recipes import request, verdict
 from support import ROOT, run
 
@@ -14,7 +14,7 @@ ENDLESS = "python -c 'while True: print(\"5\" * 9999)'"
 
 def judged(text, expect=None, server=None, seconds=60):
     entries = text if isinstance(text, str) else tuple(text)
-    check = Check(
+    check = RecipeCheck(
         id="a",
         device="none",
         run=entries,

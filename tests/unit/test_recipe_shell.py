@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from gpubox.errors import InputError
-from gpubox.recipes.cookbook import Cookbook
-from gpubox.recipes.shell import syntax
-from gpubox.recipes.shell.losses import ADVICE, losses
-from gpubox.recipes.shell.pipes import DIRECT, RELAYED, guarded
+from gpubox.matrix.cookbook import Cookbook
+from gpubox.matrix.shell import syntax
+from gpubox.matrix.shell.losses import ADVICE, losses
+from gpubox.matrix.shell.pipes import DIRECT, RELAYED, guarded
+from gpubox.util.errors import InputError
 from support import ROOT, gpubox, mutated
 
 FUNCTIONS = f"ok() {{ :; }}; bad() {{ return 3; }}; {RELAYED}() {{ :; }}; {DIRECT}() {{ :; }}; "
@@ -131,7 +131,11 @@ def test_a_damaged_text_is_read_or_warned_of():
 
 
 def test_the_projects_own_scripts_can_be_read():
-    scripts = [ROOT / "scripts/setup.sh", ROOT / "recipes/scripts/build-source", *ROOT.glob("recipes/checks/*.sh")]
+    scripts = [
+        ROOT / "scripts/setup.sh",
+        ROOT / "src/gpubox/render/scripts/build-source",
+        *ROOT.glob("recipes/checks/*.sh"),
+    ]
     for script in scripts:
         assert len(syntax.parse(script.read_text())) > 3
         assert not bash("-nc", guarded(script.read_text())).stderr

@@ -8,12 +8,13 @@ import jsonschema
 import pytest
 import yaml
 
-from gpubox.errors import InputError
+from gpubox.locks import recipe_lock, requirements
+from gpubox.matrix import recipe_schema
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.recipes import lock, requirements, schema
-from gpubox.recipes.model import Source
-from gpubox.render import render
+from gpubox.model.recipe import Source
+from gpubox.render.context import render
+from gpubox.util.errors import InputError
 from support import ROOT, gpubox, gpubox_json, mutated
 
 MATRIX = load(ROOT / "matrix.yaml")
@@ -205,7 +206,7 @@ def test_excuses_reach_the_images_record_and_leave_the_lock_valid(own):
     def record_and_request(**more):
         matrix = own(a={"pip": "einops", **more})
         [record] = json.loads(rendered("cpu-a", matrix)["config/recipes.json"])["recipes"]
-        return record, lock.request(one("cpu-a", matrix), matrix.locks)
+        return record, recipe_lock.request(one("cpu-a", matrix), matrix.locks)
 
     plain, request = record_and_request()
     assert list(plain) == ["name", "device_code", "without", "checks"]
@@ -273,7 +274,9 @@ def test_a_damaged_recipe_renders_or_is_refused(own, tmp_path):
 
 def test_the_schema_is_current_and_accepts_gpuboxs_own_recipes():
     text = (ROOT / "docs" / "recipe.schema.json").read_text()
-    assert text.strip() == schema.json_schema(), "run: python -m gpubox.recipes.schema > docs/recipe.schema.json"
+    assert text.strip() == recipe_schema.json_schema(), (
+        "run: python -m gpubox.matrix.recipe_schema > docs/recipe.schema.json"
+    )
     for path in [*SHIPPED, ROOT / "src/gpubox/data/init/recipes/example.yaml"]:
         jsonschema.validate(yaml.safe_load(path.read_text()), json.loads(text))
 

@@ -11,12 +11,12 @@ from urllib.parse import parse_qs, urlsplit
 import docker
 import pytest
 
-from gpubox import retries
 from gpubox.engines import Image
 from gpubox.engines.podman import Podman
-from gpubox.errors import FailedError, MissingError
-from gpubox.pipeline import published
-from gpubox.pipeline.registry import MANIFEST_TYPES, Repository, digest_of
+from gpubox.publish import published
+from gpubox.registry.repository import MANIFEST_TYPES, Repository, digest_of
+from gpubox.util import retries
+from gpubox.util.errors import FailedError, MissingError
 from registries import PASSWORD, USER, write_login
 from support import serving
 

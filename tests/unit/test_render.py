@@ -2,13 +2,14 @@ import shutil
 
 import pytest
 
-from gpubox import files, locks
-from gpubox.errors import InputError
+from gpubox.locks import recipe_lock as recipe_lock
+from gpubox.locks import store
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
-from gpubox.pipeline import bake
-from gpubox.recipes import lock as recipe_lock
-from gpubox.render import render
+from gpubox.render import bake
+from gpubox.render.context import render
+from gpubox.util import files
+from gpubox.util.errors import InputError
 from support import ROOT
 
 MATRIX = load(ROOT / "matrix.yaml")
@@ -37,7 +38,7 @@ def test_images_is_the_rendered_release_group():
 def test_all_but_rocms_wheels_are_locked_and_no_lock_is_left_over():
     with_recipes = select(MATRIX, LOCKED_RECIPES)
     needed = {
-        environment for target in [*everything(MATRIX), *with_recipes] for environment in locks.environments(target)
+        environment for target in [*everything(MATRIX), *with_recipes] for environment in store.environments(target)
     }
     needed = {environment for environment in needed if not environment.name.startswith("rocm")}
     assert all(map(MATRIX.locks.find, needed))
@@ -94,7 +95,7 @@ def test_a_damaged_lock_is_refused(tmp_path, old, new):
     text = (tmp_path / "installer.yaml").read_text()
     (tmp_path / "installer.yaml").write_text(text.replace(old, new))
     with pytest.raises(InputError, match=lock):
-        locks.Locks(tmp_path).find(locks.INSTALLER)
+        store.Locks(tmp_path).find(store.INSTALLER)
 
 
 def test_a_failed_write_leaves_the_old_folder(tmp_path):

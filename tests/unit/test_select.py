@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from gpubox.errors import InputError
 from gpubox.matrix.load import load
 from gpubox.matrix.select import everything, select
+from gpubox.util.errors import InputError
 from support import ROOT, mutated
 
 MATRIX = load(ROOT / "matrix.yaml")

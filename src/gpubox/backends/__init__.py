@@ -20,3 +20,10 @@ def builtin_stacks() -> dict[str, Backend]:
 def parse_arch(text: str) -> str | None:
     """The canonical name of any vendor's architecture."""
     return next(filter(None, (backend.parse_arch(text) for backend in GPU_BACKENDS.values())), None)
+
+
+def distance(origin: str, other: str) -> tuple[bool, int]:
+    """Another version of rocm is nearer than hip, which has no torch."""
+    order = list(builtin_stacks())
+    other_kind = origin.rstrip("0123456789.") != other.rstrip("0123456789.")
+    return other_kind, abs(order.index(origin) - order.index(other))

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gpubox import facts, llama
-from gpubox.facts import Releases, TorchBuild
 from gpubox.host import Card, GroupPassing
-from gpubox.target import PYTHONS, Alias, Base, Pairs, Parts, Stack, Target, target_name
+from gpubox.model import facts, llama
+from gpubox.model.facts import Releases, TorchBuild
+from gpubox.model.target import PYTHONS, Alias, Base, Pairs, Parts, Stack, Target, target_name
 
 
 class Backend(ABC):

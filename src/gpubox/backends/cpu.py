@@ -1,8 +1,8 @@
 """No GPU: conda-forge's CPU build of torch."""
 
-from gpubox import facts, llama
 from gpubox.backends.base import Backend
-from gpubox.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
+from gpubox.model import facts, llama
+from gpubox.model.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
 
 
 class Cpu(Backend):

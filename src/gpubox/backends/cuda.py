@@ -4,11 +4,12 @@ import csv
 import re
 from collections.abc import Sequence
 
-from gpubox import facts, host, llama
+from gpubox import host
 from gpubox.backends.base import Drivers, GpuBackend
-from gpubox.errors import MissingError
 from gpubox.host import Card, GroupPassing, commands
-from gpubox.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
+from gpubox.model import facts, llama
+from gpubox.model.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
+from gpubox.util.errors import MissingError
 
 FIRST_WITH_BF16 = 80
 # nvidia-smi ignores the mask by itself.

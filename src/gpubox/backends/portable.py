@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gpubox import facts, host, llama
+from gpubox import host
 from gpubox.backends.base import GpuBackend
 from gpubox.backends.cuda import Cuda
-from gpubox.errors import MissingError
 from gpubox.host import Card, GroupPassing
-from gpubox.target import DEBIAN_13, Parts, Stack
+from gpubox.model import facts, llama
+from gpubox.model.target import DEBIAN_13, Parts, Stack
+from gpubox.util.errors import MissingError
 
 
 def _nvidia_cards() -> list[Card]:

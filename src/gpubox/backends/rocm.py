@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpubox import facts, host, llama
+from gpubox import host
 from gpubox.backends.base import GpuBackend
-from gpubox.errors import MissingError
 from gpubox.host import Card, GroupPassing, amd
 from gpubox.host.machine import Machine
-from gpubox.target import (
+from gpubox.model import facts, llama
+from gpubox.model.target import (
     BASES,
     PYTORCH_INDEX,
     Alias,
@@ -21,6 +21,7 @@ from gpubox.target import (
     python_specs,
     site_packages,
 )
+from gpubox.util.errors import MissingError
 
 BUILDER = "docker.io/rocm/dev-ubuntu-22.04"
 BUILDER_COMPILER = "/opt/rocm/llvm/bin/clang"

@@ -4,14 +4,15 @@ import hashlib
 import shlex
 import shutil
 
-from gpubox import files, labels, processes
 from gpubox.build import sources
 from gpubox.build.log import BuildLog
 from gpubox.build.shared import SharedCache
 from gpubox.engines import Engine
-from gpubox.errors import MissingError
-from gpubox.network import Network
-from gpubox.target import CACHE_REPOSITORY, Base
+from gpubox.model import labels
+from gpubox.model.target import CACHE_REPOSITORY, Base
+from gpubox.util import files, processes
+from gpubox.util.errors import MissingError
+from gpubox.util.network import Network
 
 # As in Debian's slim image.
 SLIM = (

@@ -4,19 +4,23 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpubox import console, files, labels, network, paths
 from gpubox.backends import parse_arch
-from gpubox.build import locking, sources
+from gpubox.build import sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import BuildLog, build_log
 from gpubox.build.shared import SharedCache
 from gpubox.engines import BuildRequest, Engine, Image
-from gpubox.errors import MissingError
 from gpubox.host import COPYING_DRIVER, COPYING_FACTOR
-from gpubox.locks import Locks
-from gpubox.network import Network
-from gpubox.render import render, unofficial
-from gpubox.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target
+from gpubox.locks import git, locking, recipe_lock
+from gpubox.locks.index import check_wheels
+from gpubox.locks.store import Locks
+from gpubox.model import labels
+from gpubox.model.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target, unofficial
+from gpubox.render import additions
+from gpubox.render.context import render
+from gpubox.util import console, files, network, paths
+from gpubox.util.errors import MissingError
+from gpubox.util.network import Network
 
 # What the layers above torch's take.
 UPPER_LAYERS_GB = 2
@@ -80,7 +84,7 @@ def _build(
     """Returns the image's name. What can fail in seconds comes first."""
     parts = target.parts
     if target.index:
-        sources.check_wheels(target, net)
+        check_wheels(target, net)
     if parts.builder_image:
         if not engine.image(parts.builder_image):
             console.note(f"{target.name}: this downloads several GB, first {parts.builder_image} and then torch.")
@@ -101,7 +105,7 @@ def _build(
 
     with files.scratch() as scratch:
         files.write_tree(scratch / "context", context.files)
-        locking.add_checkouts(target, known_locks, scratch / "context")
+        add_checkouts(target, known_locks, scratch / "context")
         request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
         _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), context.wheel, log, shared)
         log.stage(f"building the image with {engine.name}")
@@ -171,3 +175,11 @@ def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
                 f"Building {target.name} needs about {needed} GB of disk, and {folder} has {free / 1e9:.1f} GB free."
             )
             raise MissingError(message, remedy)
+
+
+def add_checkouts(target: Target, known: Locks, folder: Path) -> None:
+    """Git sources are fetched on the host, so that no credential reaches the engine."""
+    sources = recipe_lock.pinned_sources(target, recipe_lock.find(target, known)) if target.recipes else []
+    for number, source in enumerate(sources, 1):
+        if source.git:
+            shutil.copyfile(git.archive(source, str(source.ref)), folder / additions.source_folder(number) / "tree.tar")

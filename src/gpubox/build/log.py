@@ -11,8 +11,9 @@ from typing import TextIO
 from rich.spinner import Spinner
 from rich.text import Text
 
-from gpubox import console, network, paths, troubles
-from gpubox.errors import FailedError, GpuboxError, MissingError, is_disk_full
+from gpubox.host import troubles
+from gpubox.util import console, network, paths
+from gpubox.util.errors import FailedError, GpuboxError, MissingError, is_disk_full
 
 # Podman's and BuildKit's step lines.
 STEP = re.compile(r"(?:\[\d+/\d+\] )?STEP \d+/\d+: (.*)|#\d+ \[[^]]*\d+/\d+\] (.*)")

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from gpubox.build.log import BuildLog
 from gpubox.engines import Engine, LayerCache
-from gpubox.target import Target
+from gpubox.model.target import Target
 
 
 class SharedCache(Protocol):

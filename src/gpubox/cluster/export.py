@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rich.spinner import Spinner
 
-from gpubox import console, files
-from gpubox.cluster import apptainer, sif
-from gpubox.images import Found
-from gpubox.levels import Level
-from gpubox.verify.evidence import passing_report
+from gpubox.build.images import Found
+from gpubox.engines import apptainer, sif
+from gpubox.model.levels import Level
+from gpubox.util import console, files
+from gpubox.verify.clearance import passing_report
 from gpubox.verify.report import Report
 
 

@@ -1,12 +1,12 @@
 """A job, whatever its scheduler, and reading the flags that describe one."""
 
-import os
 import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpubox.errors import InputError
+from gpubox.util.errors import InputError
+from gpubox.util.paths import absolute
 
 # What a scheduler's own parser, or the shell that LSF starts, would act on even between double quotes.
 NOT_IN_DIRECTIVES = re.compile(r'["$`\\]|[^ -~]')
@@ -45,11 +45,6 @@ class Job:
     def file(self, job_id: str, suffix: str) -> Path:
         """From the job's folder, whose own path then needs no place in a directive."""
         return (self.logs or Path()) / f"{self.name}-{job_id}{suffix}"
-
-
-def absolute(name: str | Path) -> Path:
-    """As in a shell, ~name stays as it is if there is no such user."""
-    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
 
 
 def _match(flag: str, text: str, pattern: str, advice: str) -> re.Match[str]:

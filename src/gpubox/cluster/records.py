@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from gpubox import console, files, paths
-from gpubox.cluster.scheduler import Scheduler, Status
 from gpubox.cluster.schedulers import SCHEDULERS
+from gpubox.cluster.schedulers.base import Scheduler, Status
 from gpubox.cluster.script import ENDED
-from gpubox.errors import InputError, MissingError
+from gpubox.util import console, files, paths
+from gpubox.util.errors import InputError, MissingError
 
 # LSF adds its own account of the job after the output.
 LOG_END_BYTES = 1 << 16
@@ -23,7 +23,7 @@ LONGEST_PAUSE_SECONDS = 30
 SILENCES_IN_A_ROW = 10
 
 
-class Record(BaseModel):
+class JobRecord(BaseModel):
     version: Literal[1] = 1
     scheduler: Literal["slurm", "lsf"]
     id: str
@@ -44,22 +44,22 @@ def _folder() -> Path:
     return paths.state_dir() / "jobs"
 
 
-def store(record: Record) -> None:
+def store(record: JobRecord) -> None:
     files.write_text(_folder() / f"{record.scheduler}-{record.id}.json", record.model_dump_json(indent=2) + "\n")
 
 
-def stored() -> list[Record]:
+def stored() -> list[JobRecord]:
     """Oldest first."""
     records = []
     for path in _folder().glob("*.json"):
         try:
-            records.append(Record.model_validate_json(path.read_bytes()))
+            records.append(JobRecord.model_validate_json(path.read_bytes()))
         except ValidationError:
             console.note(f"Leaving out {path}, which is damaged or from a newer gpubox.", "yellow")
     return sorted(records, key=lambda record: (record.submitted, len(record.id), record.id))
 
 
-def find(job_id: str) -> Record:
+def find(job_id: str) -> JobRecord:
     if found := [record for record in stored() if record.id == job_id]:
         return found[-1]
     raise InputError(f"gpubox has submitted no job {job_id[:80]!r}.", "`jobs` lists those that it has.")
@@ -89,7 +89,7 @@ def status_of(scheduler: Scheduler, job_id: str) -> Status:
     return forgotten_status(scheduler, job_id) if status.state == "unknown" else status
 
 
-def refresh(record: Record) -> Record:
+def refresh(record: JobRecord) -> JobRecord:
     """An end is stored, since the scheduler soon forgets it."""
     if record.status.ended:
         return record

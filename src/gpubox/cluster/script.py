@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpubox import paths, templating
 from gpubox.backends import GPU_BACKENDS, VENDOR_BACKENDS
+from gpubox.backends.cards import MASKS
 from gpubox.cluster.job import Job
-from gpubox.cluster.scheduler import REPORT, Scheduler
-from gpubox.verify.gpu import MASKS
+from gpubox.cluster.schedulers.base import REPORT, Scheduler
+from gpubox.util import paths, templating
 
 # The script's last line, which outlasts the scheduler's memory of the job.
 ENDED = "gpubox: the job ended with exit code"

@@ -10,14 +10,16 @@ from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 
-from gpubox import console, files
 from gpubox.backends import GPU_BACKENDS
-from gpubox.cluster import apptainer, records, script, sif
-from gpubox.cluster.job import Job, absolute
-from gpubox.cluster.scheduler import LOG, REPORT, Scheduler, Status
-from gpubox.errors import FailedError, GpuboxError, InputError, MissingError
+from gpubox.cluster import records, script
+from gpubox.cluster.job import Job
+from gpubox.cluster.schedulers.base import LOG, REPORT, Scheduler, Status
+from gpubox.engines import apptainer, sif
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.util import console, files
+from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError
+from gpubox.util.paths import absolute
 
 BACKEND_LABEL = "io.gpubox.backend"
 
@@ -118,9 +120,9 @@ def _text(value: object) -> str:
     return os.fsencode(str(value)).decode(errors="replace")
 
 
-def submit(job: Job, scheduler: Scheduler, text: str) -> records.Record:
+def submit(job: Job, scheduler: Scheduler, text: str) -> records.JobRecord:
     job_id = scheduler.submit(job, text)
-    record = records.Record.model_validate(
+    record = records.JobRecord.model_validate(
         {
             "scheduler": scheduler.name,
             "id": job_id,
@@ -139,7 +141,7 @@ def submit(job: Job, scheduler: Scheduler, text: str) -> records.Record:
     return record
 
 
-def wait(record: records.Record, scheduler: Scheduler) -> records.Record:
+def wait(record: records.JobRecord, scheduler: Scheduler) -> records.JobRecord:
     try:
         return record.model_copy(update={"status": records.await_end(lambda: records.refresh(record).status)})
     except (KeyboardInterrupt, MissingError):

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from gpubox import console, paths
 from gpubox.doctor import amd_rules, nvidia_rules, rules
 from gpubox.doctor.case import Case
 from gpubox.doctor.choice import cards_for, choose, environment
 from gpubox.doctor.ways import way_in
-from gpubox.errors import MissingError
-from gpubox.findings import Finding, Severity, errors, show_with_remedy
 from gpubox.host.model import Host
 from gpubox.matrix.model import Matrix
-from gpubox.target import Target
+from gpubox.model.findings import Finding, Severity, errors, show_with_remedy
+from gpubox.model.target import Target
+from gpubox.util import console, paths
+from gpubox.util.errors import MissingError
 
 BUILD_ANYWAY = "To build all the same, name a target, such as cpu."
 

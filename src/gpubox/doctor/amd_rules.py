@@ -7,8 +7,8 @@ from gpubox.backends.rocm import OVERRIDE, override_version
 from gpubox.doctor import suitability
 from gpubox.doctor.case import Case, Rule, listed, places
 from gpubox.doctor.choice import PASSED_THROUGH
-from gpubox.findings import Finding, Severity
 from gpubox.host.model import Setting, version
+from gpubox.model.findings import Finding, Severity
 
 STRIX_HALO = "gfx1151"
 BROKEN_MES, BROKEN_FIRMWARE = 0x83, "20251125"

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from gpubox import troubles
 from gpubox.doctor.choice import Choice
 from gpubox.doctor.ways import Way
-from gpubox.findings import Finding, Severity
+from gpubox.host import troubles
 from gpubox.host.model import Gpu, Host, Setting, Vendor
 from gpubox.matrix.model import Matrix
+from gpubox.model.findings import Finding, Severity
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from gpubox.backends import GPU_BACKENDS, VENDOR_BACKENDS
 from gpubox.host.model import Gpu, Host, version
-from gpubox.matrix.model import Matrix, Offer
-from gpubox.target import Target
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.offer import Offer
+from gpubox.model.target import Target
 
 PASSED_THROUGH = "vfio-pci"
 # It has no compute interface, but Mesa's Vulkan runs on it.

@@ -3,12 +3,13 @@
 import shlex
 from collections.abc import Iterator
 
-from gpubox import facts, troubles
 from gpubox.doctor import ways
 from gpubox.doctor.case import Case, Rule, listed
 from gpubox.doctor.choice import PASSED_THROUGH
-from gpubox.findings import Finding, Severity
-from gpubox.host.model import Engine, version
+from gpubox.host import troubles
+from gpubox.host.model import EngineInfo, version
+from gpubox.model import facts
+from gpubox.model.findings import Finding, Severity
 
 PODMAN_WITH_CDI, PODMAN_WITH_NEW_CDI, NEW_CDI = (4, 1), (5, 1), (0, 7)
 PODMAN_THAT_MISSES_RUN = (5, 5)
@@ -92,7 +93,7 @@ def passing(case: Case) -> Iterator[Finding]:
         yield case.finding("no-cgroups", severity if engine and engine.name == "docker" else "warning", message)
 
 
-def _docker(case: Case, engine: Engine, severity: Severity) -> Iterator[Finding]:
+def _docker(case: Case, engine: EngineInfo, severity: Severity) -> Iterator[Finding]:
     nvidia = case.host.nvidia
     if engine.edition == "desktop" and case.host.wsl:
         return
@@ -106,7 +107,7 @@ def _docker(case: Case, engine: Engine, severity: Severity) -> Iterator[Finding]
         )
 
 
-def _podman(case: Case, engine: Engine | None, severity: Severity) -> Iterator[Finding]:
+def _podman(case: Case, engine: EngineInfo | None, severity: Severity) -> Iterator[Finding]:
     """With the engine unknown, the specs can still be judged."""
     specs, podman = case.host.nvidia.cdi_specs, version(engine.version) if engine else None
     if podman and engine and podman < PODMAN_WITH_CDI:

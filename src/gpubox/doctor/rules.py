@@ -7,10 +7,10 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.doctor import ways
 from gpubox.doctor.case import Case, Rule, listed, places
 from gpubox.doctor.choice import PASSED_THROUGH, for_gpu
-from gpubox.findings import Finding
 from gpubox.host import COPYING_FACTOR
-from gpubox.host.machine import Node
+from gpubox.host.machine import DeviceNode
 from gpubox.host.model import Host
+from gpubox.model.findings import Finding
 
 PLATFORM = "Linux x86_64"
 OPEN_TO_GROUP = 0o060
@@ -78,7 +78,7 @@ def masks(case: Case) -> Iterator[Finding]:
         yield case.finding("wrong-mask", "error", message, names=names, places=places(settings))
 
 
-def _opens(host: Host, node: Node) -> bool | None:
+def _opens(host: Host, node: DeviceNode) -> bool | None:
     if node.opens is not None or not host.user:
         return node.opens
     return host.is_root or (node.gid in host.user.groups and node.mode & OPEN_TO_GROUP == OPEN_TO_GROUP)

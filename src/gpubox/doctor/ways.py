@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gpubox import paths
 from gpubox.host.model import Gpu, Host, version
-from gpubox.target import Target, box_name
+from gpubox.model.target import Target, box_name
+from gpubox.util import paths
 
 TOOLBOX_WITH_NVIDIA, DISTROBOX_FOR_NVIDIA_OR_ROOT = (0, 0, 99, 6), (1, 5)
 OPEN_TO_ALL = 0o006

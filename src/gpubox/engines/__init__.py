@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from gpubox.engines.base import BuildRequest, Engine, Image, Layer, LayerCache
 from gpubox.engines.docker import Docker
 from gpubox.engines.podman import Podman
-from gpubox.errors import GpuboxError, MissingError
 from gpubox.host import wanted_engine
+from gpubox.util.errors import GpuboxError, MissingError
 
 __all__ = ["BuildRequest", "Engine", "Engines", "Image", "Layer", "LayerCache", "connect"]
 

@@ -17,11 +17,12 @@ import docker
 import requests
 from docker.errors import APIError, DockerException, NotFound
 
-from gpubox import files, labels, network, processes
 from gpubox.engines.logins import podman_login
-from gpubox.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
 from gpubox.host import GroupPassing
-from gpubox.retries import PassingError
+from gpubox.model import labels
+from gpubox.util import files, network, processes
+from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
+from gpubox.util.retries import PassingError
 
 API_SECONDS = 600
 PULL_START_SECONDS = 20

@@ -14,10 +14,10 @@ from typing import Any
 import docker
 import docker.auth
 
-from gpubox import files, paths
 from gpubox.engines.base import API_SECONDS, Engine, Image, LayerCache, event_error, event_progress
-from gpubox.errors import MissingError
 from gpubox.host import GroupPassing, group_passing
+from gpubox.util import files, paths
+from gpubox.util.errors import MissingError
 
 # From this version on, the client needs the buildx plugin for BuildKit.
 BUILDX_NEEDED_FROM = 23

@@ -11,7 +11,7 @@ import docker.auth
 import docker.errors
 import platformdirs
 
-from gpubox.errors import InputError
+from gpubox.util.errors import InputError
 
 
 def on_loopback(repository: str) -> bool:

@@ -14,11 +14,12 @@ from pathlib import Path
 
 import docker
 
-from gpubox import labels, processes
 from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image, LayerCache
 from gpubox.engines.logins import allows_plain_http
-from gpubox.errors import GpuboxError, MissingError
 from gpubox.host import GroupPassing, group_passing
+from gpubox.model import labels
+from gpubox.util import processes
+from gpubox.util.errors import GpuboxError, MissingError
 
 START_SECONDS = 30
 # How long an interrupted build may go on between two steps, before it is killed.

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gpubox.errors import InputError
+from gpubox.util.errors import InputError
 
-PCI_DEVICES = Path("/sys/bus/pci/devices")
-# Display controllers, and processing accelerators such as the MI300.
-GPU_CLASSES = ("0x03", "0x12")
 AMD, INTEL, NVIDIA = "0x1002", "0x8086", "0x10de"
 # A storage driver that copies the whole image for each layer, and about how many times the disk a build then takes.
 COPYING_DRIVER, COPYING_FACTOR = "vfs", 8
@@ -40,15 +37,6 @@ def wanted_engine(named: str | None) -> str | None:
     if wanted not in (None, "podman", "docker"):
         raise InputError(f"{wanted!r} is not an engine.", "Choose podman or docker.")
     return wanted
-
-
-def pci_cards(vendors: Sequence[str], devices: Path = PCI_DEVICES) -> list[str]:
-    """The addresses of the vendors' display devices, whether or not they have a driver."""
-    return sorted(
-        device.name
-        for device in devices.glob("*")
-        if (device / "vendor").read_text().strip() in vendors and (device / "class").read_text().startswith(GPU_CLASSES)
-    )
 
 
 def device_flags(names: Sequence[str], groups: GroupPassing, root: Path) -> list[str]:

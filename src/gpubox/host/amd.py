@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gpubox import facts
 from gpubox.host import AMD
 from gpubox.host.machine import Machine
 from gpubox.host.model import DRIVERS, Gpu, PciCard
+from gpubox.model import facts
 
 KFD_NODES = "sys/class/kfd/kfd/topology/nodes"
 KEYS = "cpu_cores_count|simd_count|gfx_target_version|device_id|location_id|domain|drm_render_minor|cwsr_size"

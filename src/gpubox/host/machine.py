@@ -10,9 +10,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from gpubox import files
-from gpubox.errors import InputError
 from gpubox.host.commands import Answer
+from gpubox.util import files
+from gpubox.util.errors import InputError
 
 RECORD = "doctor.json"
 MAX_FILE = 1 << 20
@@ -21,7 +21,7 @@ MAX_ENTRIES = 10_000
 ACL_ENTRY, ACL_USER, READ_WRITE = "<HHI", 0x02, 6
 
 
-class Node(BaseModel):
+class DeviceNode(BaseModel):
     mode: int
     gid: int
     # Whether the user can open it. None where nobody has tried.
@@ -35,7 +35,7 @@ class User(BaseModel):
     groups: list[int]
 
 
-class Record(BaseModel):
+class HostRecord(BaseModel):
     """What a tree of plain files cannot hold. Whatever is absent is unknown."""
 
     version: Literal[1] = 1
@@ -47,7 +47,7 @@ class Record(BaseModel):
     # By name, whether it is on PATH.
     programs: dict[str, bool] = {}
     free_gb: dict[str, float] = {}
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, DeviceNode] = {}
     unreadable: list[str] = []
     # An archive may drop an empty folder, and one that is absent means "unknown".
     folders: list[str] = []
@@ -59,7 +59,7 @@ class Machine:
     def __init__(self, root: Path | None = None) -> None:
         self.root = root.resolve() if root else None
         self.is_saved = bool(self.root and (self.root / RECORD).exists())
-        self.record = _load(self.root / RECORD) if self.root and self.is_saved else Record()
+        self.record = _load(self.root / RECORD) if self.root and self.is_saved else HostRecord()
         self._seen: dict[str, str | None] = {}
 
     @property
@@ -128,13 +128,13 @@ class Machine:
         matching = sorted((name for name in listed if re.fullmatch(pattern, name)), key=lambda name: (len(name), name))
         return [path for name in matching if self.exists(path := f"{folder}/{name}")]
 
-    def node(self, path: str) -> Node | None:
+    def node(self, path: str) -> DeviceNode | None:
         if not (found := self._locate(path)) or not self.exists(path):
             return None
         if path not in self.record.nodes:
             status = found.stat()
             access = {"opens": os.access(found, os.R_OK | os.W_OK), "own_acl": _own_acl(found)} if self.live else {}
-            self.record.nodes[path] = Node(mode=status.st_mode & 0o777, gid=status.st_gid, **access)
+            self.record.nodes[path] = DeviceNode(mode=status.st_mode & 0o777, gid=status.st_gid, **access)
         return self.record.nodes[path]
 
     def save(self, folder: Path) -> None:
@@ -164,10 +164,10 @@ def _stored_as(path: str) -> str:
     return re.sub(r"^~(?=/|$)", "home/user", path)
 
 
-def _load(path: Path) -> Record:
+def _load(path: Path) -> HostRecord:
     try:
         with path.open("rb") as file:
-            return Record.model_validate_json(file.read(4 * MAX_FILE).decode("utf-8-sig", "replace"))
+            return HostRecord.model_validate_json(file.read(4 * MAX_FILE).decode("utf-8-sig", "replace"))
     except ValidationError:
         raise InputError(f"{path} is damaged, over 4 MB, or from a newer gpubox.", "Save the host again.") from None
 

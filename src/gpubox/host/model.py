@@ -6,7 +6,7 @@ from typing import Literal
 
 from gpubox.host import GroupPassing, group_passing
 from gpubox.host.commands import Answer
-from gpubox.host.machine import Node, User
+from gpubox.host.machine import DeviceNode, User
 
 Vendor = Literal["nvidia", "amd"]
 # The kernel drivers through which a card can compute.
@@ -77,7 +77,7 @@ class Nvidia:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Engine:
+class EngineInfo:
     name: str
     version: str
     rootless: bool
@@ -118,7 +118,7 @@ class Host:
     nvidia: Nvidia
     has_amdttm: bool
     firmware_package: str | None
-    nodes: dict[str, Node]
+    nodes: dict[str, DeviceNode]
     # Without /dev, a node that is absent may only have been left out of the copy.
     has_dev: bool
     group_names: dict[int, str]
@@ -127,7 +127,7 @@ class Host:
     # What in the home folder brings another Python or torch into a box.
     home_pythons: tuple[str, ...]
     # Those that work, the preferred first; and why each of the others does not.
-    engines: tuple[Engine, ...] | None
+    engines: tuple[EngineInfo, ...] | None
     engine_faults: dict[str, str]
     # The versions of toolbox and distrobox, where they are installed.
     tools: dict[str, str]
@@ -138,5 +138,5 @@ class Host:
         return bool(self.user and self.user.uid == 0)
 
     @property
-    def engine(self) -> Engine | None:
+    def engine(self) -> EngineInfo | None:
         return next(iter(self.engines or ()), None)

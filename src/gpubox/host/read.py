@@ -2,9 +2,10 @@
 
 import re
 
-from gpubox.host import GPU_CLASSES, amd, commands, containers, nvidia, session
+from gpubox.host import amd, commands, containers, nvidia, session
 from gpubox.host.machine import Machine
 from gpubox.host.model import Host, PciCard, Setting
+from gpubox.host.pci import GPU_CLASSES
 
 PCI_DEVICES = "sys/bus/pci/devices"
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"

@@ -12,8 +12,8 @@ from pathlib import Path
 from gpubox.host import COPYING_DRIVER
 from gpubox.host.commands import Answer
 from gpubox.host.containers import ENGINES
-from gpubox.host.machine import Record, User
-from gpubox.host.model import Engine
+from gpubox.host.machine import HostRecord, User
+from gpubox.host.model import EngineInfo
 
 VARIABLES = r"HSA_OVERRIDE_GFX_VERSION(?:_[0-9]+)?|(?:ROCR|HIP|CUDA)_VISIBLE_DEVICES"
 # A mask may name a card by its unique id.
@@ -26,7 +26,7 @@ def variables() -> dict[str, str]:
     return found | ({"PYTHONPATH": "set"} if os.environ.get("PYTHONPATH") else {})
 
 
-def take(record: Record, answers: Mapping[str, Answer]) -> None:
+def take(record: HostRecord, answers: Mapping[str, Answer]) -> None:
     """Fills the record."""
     for name, answer in answers.items():
         if name in ENGINES and answer.ok:
@@ -49,7 +49,7 @@ def _anonymous(complaint: str) -> str:
     return re.sub(rf"(?<![\w-])(?:{words})(?![\w-])|(?<=/home/)[^/\s]+|(?<=://)[^/\s]+|{UNIQUE_ID}", "NAME", complaint)
 
 
-def engines(record: Record) -> tuple[tuple[Engine, ...] | None, dict[str, str]]:
+def engines(record: HostRecord) -> tuple[tuple[EngineInfo, ...] | None, dict[str, str]]:
     """Those that work, or None if none was asked; and why each of the others does not."""
     working, faults = [], {}
     for name in filter(record.commands.__contains__, ENGINES):
@@ -58,7 +58,7 @@ def engines(record: Record) -> tuple[tuple[Engine, ...] | None, dict[str, str]]:
         if answer.ok and (found := re.fullmatch(r"([0-9][^|]*)\|([^|]*)\|([^|]*)\|(.*)", answer.text.strip())):
             edition = re.search(r"snap$|(?<=docker )desktop", found[4].lower())
             working.append(
-                Engine(
+                EngineInfo(
                     name=name,
                     version=found[1],
                     runtime=found[2],

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gpubox import facts
 from gpubox.inspection import bundles, elf, fatbin, limits
 from gpubox.inspection.contents import Binary, Form, Module
 from gpubox.inspection.elf import Elf
 from gpubox.inspection.window import DamagedError, Window, check_limit
+from gpubox.model import facts
 
 LIBRARY_NAME = re.compile(r"\.so(\.\d[\w.]*)?$")
 MAGICS = (elf.OUR_KIND, fatbin.MAGIC, bundles.MAGIC, bundles.COMPRESSED_MAGIC)

@@ -3,11 +3,11 @@
 import posixpath
 import re
 
-from gpubox import facts
 from gpubox.backends import GPU_BACKENDS
-from gpubox.findings import Finding
 from gpubox.inspection import torch_build
 from gpubox.inspection.programs import IN_PACKAGE, LLAMA, TORCH, Program, Survey
+from gpubox.model import facts
+from gpubox.model.findings import Finding
 
 NO_EXECUTABLE_STACK_FROM = 41
 # What llama.cpp takes for granted where it is neither native nor built in variants.

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from gpubox import facts
 from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.findings import Finding, errors
 from gpubox.inspection import kernel_data
 from gpubox.inspection.contents import Binary, Module
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH, Program, Route, Survey, backend_of
+from gpubox.model import facts
+from gpubox.model.findings import Finding, errors
 
 CPU_BUILD_REMEDIES = {
     TORCH: "Install the wheel for the card's vendor.",
@@ -21,22 +21,22 @@ LEAST_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Gpu:
+class GpuKind:
     backend: GpuBackend
     arch: str
     # The branch of NVIDIA's driver, such as 550. None is taken to be new enough.
     driver: int | None = None
 
 
-def known_gpus(driver: int | None = None) -> list[Gpu]:
-    return [Gpu(backend, arch, driver) for backend in GPU_BACKENDS.values() for arch in backend.known_cards()]
+def known_gpus(driver: int | None = None) -> list[GpuKind]:
+    return [GpuKind(backend, arch, driver) for backend in GPU_BACKENDS.values() for arch in backend.known_cards()]
 
 
 def runs_on(survey: Survey, driver: int | None = None) -> list[str]:
     return [gpu.arch for gpu in known_gpus(driver) if not errors(judge(survey, gpu))]
 
 
-def judge(survey: Survey, gpu: Gpu) -> list[Finding]:
+def judge(survey: Survey, gpu: GpuKind) -> list[Finding]:
     """With no error, the card is served."""
     if survey.programs:
         return list(dict.fromkeys(found for program in survey.programs for found in judge_program(program, gpu)))
@@ -58,17 +58,17 @@ def cpu_build(program: Program) -> Finding:
     return Finding("cpu-build", "error", message, CPU_BUILD_REMEDIES.get(program.name, ""))
 
 
-def judge_program(program: Program, gpu: Gpu) -> list[Finding]:
+def judge_program(program: Program, gpu: GpuKind) -> list[Finding]:
     return [*_judge_models(program, gpu), *_judge_code(program, gpu)]
 
 
-def _judge_models(program: Program, gpu: Gpu) -> Iterator[Finding]:
+def _judge_models(program: Program, gpu: GpuKind) -> Iterator[Finding]:
     if program.models and gpu.backend is kernel_data.BACKEND and (lack := program.models.lacks(gpu.arch)):
         remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
         yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
 
 
-def _judge_code(program: Program, gpu: Gpu) -> list[Finding]:
+def _judge_code(program: Program, gpu: GpuKind) -> list[Finding]:
     if broken := [damaged(binary) for binary in program.members if binary.damage]:
         return broken
     if not program.routes:
@@ -79,7 +79,7 @@ def _judge_code(program: Program, gpu: Gpu) -> list[Finding]:
     return next((findings for findings in verdicts if not errors(findings)), verdicts[0])
 
 
-def _judge_route(program: Program, route: Route, gpu: Gpu) -> Iterator[Finding]:
+def _judge_route(program: Program, route: Route, gpu: GpuKind) -> Iterator[Finding]:
     if not route.own.modules:
         message = f"{route.own.path} uses {route.backend.name}, whose kernels the card's driver compiles."
         yield Finding("portable", "note", message, "Only a run on the card shows that they work.")
@@ -104,13 +104,13 @@ def _judge_route(program: Program, route: Route, gpu: Gpu) -> Iterator[Finding]:
 
 
 @cache
-def _serves(module: Module, gpu: Gpu, with_ptx: bool) -> bool:
+def _serves(module: Module, gpu: GpuKind, with_ptx: bool) -> bool:
     if any(gpu.backend.code_runs_on(code, gpu.arch) for code in module.code):
         return True
     return with_ptx and any(gpu.backend.ptx_runs_on(ptx, gpu.arch) for ptx in module.ptx)
 
 
-def _count(binary: Binary, gpu: Gpu, with_ptx: bool) -> int:
+def _count(binary: Binary, gpu: GpuKind, with_ptx: bool) -> int:
     return sum(count for module, count in binary.modules if _serves(module, gpu, with_ptx))
 
 
@@ -119,7 +119,7 @@ def _best_count(binary: Binary) -> int:
     return max(_count(binary, gpu, with_ptx=True) for gpu in known_gpus())
 
 
-def _judge_library(binary: Binary, gpu: Gpu, by_share: bool) -> Iterator[Finding]:
+def _judge_library(binary: Binary, gpu: GpuKind, by_share: bool) -> Iterator[Finding]:
     if binary.damage:
         yield damaged(binary)
         return
@@ -149,7 +149,7 @@ def needed(survey: Survey) -> set[str]:
     return {binary.path for binary in [*members, *(binary for route in routes for binary in route.vendors)]}
 
 
-def helpers_without(survey: Survey, gpu: Gpu) -> list[Finding]:
+def helpers_without(survey: Survey, gpu: GpuKind) -> list[Finding]:
     decisive = needed(survey)
     names = [
         binary.name
@@ -161,3 +161,7 @@ def helpers_without(survey: Survey, gpu: Gpu) -> list[Finding]:
         names += [f.library for f in survey.data if f.library != kernel_data.ROCBLAS and f.lacks(gpu.arch)]
     message = f"These helpers have no code for {gpu.arch}, so what uses them may fail: {', '.join(sorted(set(names)))}."
     return [Finding("helpers", "note", message)] if names else []
+
+
+def card_named(text: str) -> GpuKind | None:
+    return next((GpuKind(one, card) for one in GPU_BACKENDS.values() if (card := one.parse_card(text))), None)

@@ -9,7 +9,7 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.inspection import binaries
 from gpubox.inspection.contents import Contents, DataFile
 from gpubox.inspection.window import Window
-from gpubox.paths import RECIPES
+from gpubox.util.paths import BUILD_SCRIPTS
 
 BACKEND = GPU_BACKENDS["rocm"]
 ROCBLAS, HIPBLASLT, AOTRITON = "rocBLAS", "hipBLASLt", "AOTriton"
@@ -30,7 +30,7 @@ NAMED_TARGET = re.compile(r"gfx\d+(?:-\d)?-generic|gfx[0-9a-fx]{3,}")
 FALLBACK_CODE = re.compile(r"(.+_fallback)_(gfx[0-9a-f]+)(-xnack[-+])?\.hsaco")
 FALLBACK_LIBRARY = re.compile(r"(.+_fallback)(_gfx[0-9a-f]+)?\.(dat|dat\.zlib|yaml)")
 # The build prunes by the same list.
-PER_CARD_FILES = RECIPES / "scripts" / "per-card-files.txt"
+PER_CARD_FILES = BUILD_SCRIPTS / "per-card-files.txt"
 
 
 @cache

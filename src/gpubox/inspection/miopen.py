@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gpubox import facts
 from gpubox.inspection import torch_build
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.window import Window
+from gpubox.model import facts
 
 MODEL = re.compile(r".*/gfx[0-9a-f]+(_metadata)?\.tn\.model")
 # Beside the folder of the library.

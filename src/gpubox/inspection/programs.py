@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel, ValidationError
 
 from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.errors import InputError
 from gpubox.inspection import kernel_data, miopen
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.loader import Loader
-from gpubox.recipes.model import RECORD
+from gpubox.model.recipe import RECORD
+from gpubox.util.errors import InputError
 
 TORCH, LLAMA = "torch", "llama.cpp"
 PACKAGES = {TORCH: "torch", LLAMA: "llama_cpp"}
@@ -55,7 +55,7 @@ class RecipeRecord(BaseModel):
     device_code: list[str]
 
 
-class Record(BaseModel):
+class RecipesRecord(BaseModel):
     """What an image says of its recipes."""
 
     recipes: list[RecipeRecord] = []
@@ -78,7 +78,7 @@ class Survey:
 
     def _of_recipes(self) -> list[Program]:
         try:
-            recipes = Record.model_validate_json(self.contents.texts.get(RECORD, "{}")).recipes
+            recipes = RecipesRecord.model_validate_json(self.contents.texts.get(RECORD, "{}")).recipes
         except ValidationError:
             raise InputError(f"The image's {RECORD} is damaged.", "Build the image again.") from None
         globs = [(recipe.name, f"site-packages/{glob}") for recipe in recipes for glob in recipe.device_code]

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from gpubox import files, paths
 from gpubox.engines import Engine, Image
-from gpubox.errors import InputError
 from gpubox.inspection import binaries, kernel_data, limits, miopen, sources, torch_build
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.sources import Entry, File, Folder, Link
 from gpubox.inspection.window import DamagedError
-from gpubox.recipes.model import RECORD
+from gpubox.model.recipe import RECORD
+from gpubox.util import files, paths
+from gpubox.util.errors import InputError
 
 SETTINGS = re.compile(
     rf"{RECORD}|"

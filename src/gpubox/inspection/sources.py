@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from gpubox.errors import InputError
 from gpubox.inspection import limits
 from gpubox.inspection.window import DamagedError, Window, check_limit
+from gpubox.util.errors import InputError
 
 # A larger file in an archive is copied to a temporary file that has no name.
 IN_MEMORY_BYTES = 32 * limits.MB

@@ -1,16 +1,13 @@
-"""The whole answer of `inspect`, and its printed forms."""
+"""The whole answer of `inspect`."""
 
-import posixpath
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-from gpubox import console
-from gpubox.findings import STYLES, Finding, errors, printable
 from gpubox.inspection import faults, fit
 from gpubox.inspection.contents import Binary
-from gpubox.inspection.fit import Gpu
+from gpubox.inspection.fit import GpuKind
 from gpubox.inspection.kernel_data import DataFolder
 from gpubox.inspection.programs import Survey
+from gpubox.model.findings import STYLES, Finding, errors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +22,7 @@ class Verdict:
     findings: list[Finding]
 
 
-def decide(survey: Survey, gpu: Gpu | None, driver: int | None) -> Verdict:
+def decide(survey: Survey, gpu: GpuKind | None, driver: int | None) -> Verdict:
     needed = fit.needed(survey)
     if gpu:
         findings = fit.judge(survey, gpu)
@@ -65,38 +62,3 @@ def _absent(survey: Survey) -> list[Finding]:
     names = sorted({name for route in routes for name in route.absent})
     message = f"These are needed too, and are not here, so they are not judged: {', '.join(names)}."
     return [Finding("not-judged", "note", message)] if names and not survey.contents.is_system else []
-
-
-def as_json(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "files": [
-            {"path": verdict.top + file.path, "code": file.code, "ptx": file.ptx, "needed": file.path in verdict.needed}
-            for file in verdict.files
-        ],
-        "kernel_data": [
-            {"path": verdict.top + data.path, "library": data.library, "code": data.targets} for data in verdict.data
-        ],
-        "runs_on": verdict.runs_on,
-        "arch": verdict.arch,
-        "served": verdict.served,
-        "findings": list(map(asdict, verdict.findings)),
-    }
-
-
-def show(verdict: Verdict) -> None:
-    rows = [
-        (file.path, "needed" if file.path in verdict.needed else "helper", " ".join(file.code), " ".join(file.ptx))
-        for file in sorted(verdict.files, key=lambda file: file.path not in verdict.needed)
-    ]
-    rows += [(data.path, "data", " ".join(data.targets), "") for data in verdict.data]
-    if rows:
-        top = posixpath.commonpath([posixpath.dirname(row[0]) for row in rows])
-        cells = [(posixpath.relpath(path, top), *rest) for path, *rest in rows]
-        heading = f"below {printable((verdict.top + top).rstrip('/') or '/')}"
-        console.table([heading, "role", "machine code", "PTX"], [list(map(printable, row)) for row in cells])
-        console.result("")
-    for finding in verdict.findings:
-        console.result(printable(f"{finding.severity}: {finding}"), STYLES[finding.severity])
-    console.result(f"Runs on: {' '.join(verdict.runs_on) or 'no GPU'}", "bold")
-    if verdict.arch:
-        console.result(f"{verdict.arch} is {'served' if verdict.served else 'NOT served'}.", "bold")

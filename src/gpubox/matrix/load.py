@@ -6,15 +6,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from gpubox import backends, paths, yaml_tree
-from gpubox.errors import InputError
-from gpubox.locks import Locks
+from gpubox import backends
+from gpubox.locks.store import Locks
 from gpubox.matrix import select
-from gpubox.matrix.model import ALL_ARCHS, Matrix, Offer
+from gpubox.matrix.cookbook import Cookbook
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.offer import ALL_ARCHS, Offer
 from gpubox.matrix.schema import MatrixFile, StackEntry
-from gpubox.recipes.cookbook import Cookbook
-from gpubox.validation import describe, hint
-from gpubox.yaml_tree import Node, Problem
+from gpubox.util import paths, yaml_tree
+from gpubox.util.errors import InputError
+from gpubox.util.validation import describe, hint
+from gpubox.util.yaml_tree import Node, Problem
 
 MAX_TARGETS = 10_000
 # The keys of a stack that every backend takes, and those that only some do.

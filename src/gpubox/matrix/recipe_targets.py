@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from gpubox import console
-from gpubox.errors import InputError
-from gpubox.findings import printable
-from gpubox.matrix.model import Choice, Matrix
-from gpubox.matrix.select import distance
-from gpubox.recipes import fitting
-from gpubox.target import Target
+from gpubox.backends import distance
+from gpubox.matrix import fitting
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.offer import NamedTarget
+from gpubox.model.findings import printable
+from gpubox.model.target import Target
+from gpubox.util import console
+from gpubox.util.errors import InputError
 
 
-def with_python(matrix: Matrix, choice: Choice, python: str | None) -> Choice:
+def with_python(matrix: Matrix, choice: NamedTarget, python: str | None) -> NamedTarget:
     """With the Python that was named, or else the first on which the recipes fit. Raises InputError."""
     try:
         return _fitted(matrix, choice, python)[0]
@@ -29,7 +30,7 @@ def with_python(matrix: Matrix, choice: Choice, python: str | None) -> Choice:
         raise InputError(f"{choice.name} is not possible{asked}: {misfit}.", remedy) from None
 
 
-def target(matrix: Matrix, choice: Choice) -> Target:
+def target(matrix: Matrix, choice: NamedTarget) -> Target:
     found = _fitted(matrix, choice, choice.python)[1]
     for warning in (warning for name in choice.recipes for warning in matrix.cookbook.get(name).warnings):
         _warn_once(warning)
@@ -51,7 +52,7 @@ def _lacks(target: Target) -> dict[str, str]:
     return dict(pair for recipe in target.recipes for pair in recipe.lacks)
 
 
-def _fitted(matrix: Matrix, choice: Choice, named: str | None) -> tuple[Choice, Target]:
+def _fitted(matrix: Matrix, choice: NamedTarget, named: str | None) -> tuple[NamedTarget, Target]:
     offer, recipes = matrix.offers[choice.stack], matrix.cookbook.combined(choice.recipes)
     pythons, misfits = fitting.pythons(offer, recipes), []
     if named and named not in (*pythons, *offer.pythons):
@@ -64,7 +65,7 @@ def _fitted(matrix: Matrix, choice: Choice, named: str | None) -> tuple[Choice, 
     raise misfits[0]
 
 
-def _alternatives(matrix: Matrix, choice: Choice) -> Iterator[Target]:
+def _alternatives(matrix: Matrix, choice: NamedTarget) -> Iterator[Target]:
     """For the same card, the nearest stack first."""
     origin = matrix.offers[choice.stack].stack.origin
     for offer in sorted(matrix.offers.values(), key=lambda offer: distance(offer.stack.origin, origin)):

@@ -12,9 +12,9 @@ from pydantic import (
 )
 
 from gpubox import backends
-from gpubox.levels import RequiredLevel
-from gpubox.target import DEFAULT_GCC, DEFAULT_PYTHON, RuntimeSource
-from gpubox.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
+from gpubox.model.levels import RequiredLevel
+from gpubox.model.target import DEFAULT_GCC, DEFAULT_PYTHON, RuntimeSource
+from gpubox.util.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
 
 NATIVE = "'native' means the GPU of the build machine, which may have none"
 _HOST = r"[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?"

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gpubox import backends
-from gpubox.errors import InputError
-from gpubox.matrix.model import ALL_ARCHS, Choice, Matrix, Offer
+from gpubox.backends import distance
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.offer import ALL_ARCHS, NamedTarget, Offer
 from gpubox.matrix.schema import NATIVE
-from gpubox.target import DEFAULT_PYTHON, Target
-from gpubox.validation import hint
+from gpubox.model.target import DEFAULT_PYTHON, Target
+from gpubox.util.errors import InputError
+from gpubox.util.validation import hint
 
 ANY_CARD = "vulkan"
 MAX_SELECTOR = 200
@@ -60,20 +62,13 @@ def builtin_stack_with(arch: str, near: str) -> str | None:
     return min(having, key=lambda name: distance(name, near), default=None)
 
 
-def distance(origin: str, other: str) -> tuple[bool, int]:
-    """Another version of rocm is nearer than hip, which has no torch."""
-    order = list(backends.builtin_stacks())
-    other_kind = origin.rstrip("0123456789.") != other.rstrip("0123456789.")
-    return other_kind, abs(order.index(origin) - order.index(other))
-
-
 @dataclass
 class Selector:
     matrix: Matrix
-    _groups: dict[str, list[Choice]] = field(default_factory=dict)
+    _groups: dict[str, list[NamedTarget]] = field(default_factory=dict)
     _steps: int = 0
 
-    def expand(self, text: str, within: tuple[str, ...] = ()) -> list[Choice]:
+    def expand(self, text: str, within: tuple[str, ...] = ()) -> list[NamedTarget]:
         word = text.strip().lower()
         if not word or len(word) > MAX_SELECTOR or not word.isprintable():
             raise InputError(f"{text[:80]!r} is not a target, a glob or a group.", "`targets` lists the targets.")
@@ -88,7 +83,7 @@ class Selector:
         found = self._matching(glob)
         return self._with_recipes(found, recipes) if recipes else found
 
-    def _with_recipes(self, found: list[Choice], recipes: set[str]) -> list[Choice]:
+    def _with_recipes(self, found: list[NamedTarget], recipes: set[str]) -> list[NamedTarget]:
         """Those of a glob's targets that the recipes fit."""
         self._spend(len(found) * RECIPE_STEPS)
         fitting, errors = [], []
@@ -101,7 +96,7 @@ class Selector:
             raise errors[0]
         return fitting
 
-    def _add(self, choice: Choice, recipes: set[str], python: str | None) -> Choice:
+    def _add(self, choice: NamedTarget, recipes: set[str], python: str | None) -> NamedTarget:
         from gpubox.matrix import recipe_targets
 
         choice = replace(choice, python=python or choice.python, recipes=tuple(sorted(recipes)))
@@ -109,7 +104,7 @@ class Selector:
             raise InputError(f"{choice.name} is too long for an image's tag.", f"The limit is {MAX_NAME} characters.")
         return recipe_targets.with_python(self.matrix, choice, python)
 
-    def _matching(self, word: str) -> list[Choice]:
+    def _matching(self, word: str) -> list[NamedTarget]:
         self._spend(len(self.matrix.choices))
         matches = re.compile(fnmatch.translate(word)).match
         found = [
@@ -131,7 +126,7 @@ class Selector:
         if self._steps > MAX_STEPS:
             raise TooLargeError(f"The groups of {self.matrix.path} are too large to expand.", "Use fewer globs.")
 
-    def _group(self, name: str, within: tuple[str, ...]) -> list[Choice]:
+    def _group(self, name: str, within: tuple[str, ...]) -> list[NamedTarget]:
         if name in within:
             raise InputError(f"The group {name!r} contains itself: {' > '.join([*within, name])}.")
         if len(within) > MAX_GROUP_DEPTH:
@@ -144,7 +139,7 @@ class Selector:
         self._spend(len(self._groups[name]))
         return self._groups[name]
 
-    def _parse(self, word: str) -> Choice:
+    def _parse(self, word: str) -> NamedTarget:
         stack, *rest = re.sub(r"-(sm|gfx)-(?=[0-9])", r"-\1", word).split("-")
         offer = self.matrix.offers.get(stack)
         if offer is None:
@@ -171,7 +166,7 @@ class Selector:
             raise InputError(f"{stack} needs an architecture.", _arch_choices(offer))
 
         # Recipes have a say in the Python.
-        choice = Choice(stack, arch_name, python if python and not recipes else offer.default_python)
+        choice = NamedTarget(stack, arch_name, python if python and not recipes else offer.default_python)
         if reason := self._why_not(offer, choice):
             raise InputError(f"{choice.name} is not possible: {reason}.", self._nearest(offer, choice))
         return self._add(choice, recipes, python) if recipes else choice
@@ -185,7 +180,7 @@ class Selector:
         known = f"gpubox's own recipes, or those in {cookbook.folder}"
         return InputError(message, f"It is not among {known}; {hint(part, cookbook.names)}")
 
-    def _why_not(self, offer: Offer, choice: Choice) -> str | None:
+    def _why_not(self, offer: Offer, choice: NamedTarget) -> str | None:
         backend, stack, arch_name = offer.backend, offer.stack, choice.arch_name
         unlisted = f"{self.matrix.path} does not list %s for {stack.name}"
         if arch_name and not offer.archs:
@@ -198,7 +193,7 @@ class Selector:
             return backend.why_not_python(stack, choice.python) or unlisted.replace("%s", f"Python {choice.python}")
         return None
 
-    def _nearest(self, asked: Offer, choice: Choice) -> str:
+    def _nearest(self, asked: Offer, choice: NamedTarget) -> str:
         """The card is the one thing that a user cannot change. Then keep torch, the Python, and the stack."""
         fitting = [
             offer
@@ -243,7 +238,7 @@ def _minor(python: str) -> int:
 
 
 def _arch_choices(offer: Offer) -> str:
-    names = (Choice(offer.stack.name, arch, offer.default_python).name for arch in offer.arch_names)
+    names = (NamedTarget(offer.stack.name, arch, offer.default_python).name for arch in offer.arch_names)
     return _listing("Choose from", names)
 
 

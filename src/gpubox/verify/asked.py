@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from gpubox.backends import GPU_BACKENDS
-from gpubox.errors import InputError
-from gpubox.inspection.fit import Gpu
+from gpubox.inspection.fit import GpuKind, card_named
+from gpubox.util.errors import InputError
 
 
 class Asked(BaseModel, frozen=True):
@@ -18,12 +17,8 @@ class Asked(BaseModel, frozen=True):
     excuses: dict[str, str] = {}
 
     @property
-    def gpu(self) -> Gpu | None:
+    def gpu(self) -> GpuKind | None:
         return card_named(self.arch) if self.arch else None
-
-
-def card_named(text: str) -> Gpu | None:
-    return next((Gpu(one, card) for one in GPU_BACKENDS.values() if (card := one.parse_card(text))), None)
 
 
 def asked_for(has_image: bool, has_target: bool, arch: str, excuses: Sequence[str]) -> Asked:

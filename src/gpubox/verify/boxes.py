@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from gpubox import processes
 from gpubox.backends import GPU_BACKENDS
-from gpubox.errors import FailedError, InputError, MissingError
-from gpubox.images import AnyImage
+from gpubox.build.images import AnyImage
+from gpubox.util import processes
+from gpubox.util.errors import FailedError, InputError, MissingError
 
 Tool = Literal["toolbox", "distrobox"]
 # Where both tools mount the host's root.

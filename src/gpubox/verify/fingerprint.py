@@ -10,24 +10,23 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from gpubox import facts, files, paths
+from gpubox.model import facts
+from gpubox.util import files, paths
 
 # With the suites and the probes, the judges are this module and all that any of them imports.
 ROOT = "gpubox.verify.verifier"
 # Except these, which fetch, start and print things, and what only they import.
 PLUMBING = (
-    "assets.download",
-    "cluster",
-    "console",
+    "build.images",
     "engines",
-    "errors",
-    "files",
-    "images",
-    "network",
-    "paths",
-    "processes",
-    "recipes.context",
     "render",
+    "util.console",
+    "util.errors",
+    "util.files",
+    "util.network",
+    "util.paths",
+    "util.processes",
+    "verify.assets.download",
     "verify.fingerprint",
 )
 # Explanations, added to a verdict that stands without them.
@@ -46,7 +45,7 @@ def suites_version() -> str:
     meanings: list[object] = [_meaning(tree) for tree in trees]
     meanings += [_settings(text) for name, text in bundled.items() if name.endswith(".ini")]
     meanings += [facts.read(path.name) for path in paths.PACKAGE.glob("data/*.yaml") if path.name not in NOT_JUDGING]
-    meanings += [_settings(path.read_bytes()) for path in paths.RECIPES.glob("scripts/*.txt")]
+    meanings += [_settings(path.read_bytes()) for path in paths.BUILD_SCRIPTS.glob("*.txt")]
     texts = sorted(json.dumps(meaning, default=repr) for meaning in meanings if meaning)
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pydantic import BaseModel
 
 from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.errors import FailedError
-from gpubox.findings import errors
 from gpubox.inspection import fit
 from gpubox.inspection.programs import IN_PACKAGE, PACKAGES, Program, Survey
-from gpubox.target import Target
+from gpubox.model.findings import errors
+from gpubox.model.target import Target
+from gpubox.util.errors import FailedError
 from gpubox.verify.packages.inventory import STACK
 
 IN_ENVIRONMENT = re.compile(r"(.*)/lib(?:64)?/(python3(?:\.\d+t?)?)/(?:site|dist)-packages/(?:torch|llama_cpp)/")
@@ -41,7 +41,7 @@ class FoundStack(BaseModel):
                 found += [program for program in named if program.folder == folder] or outside
         return found
 
-    def serves(self, survey: Survey, gpu: fit.Gpu) -> bool:
+    def serves(self, survey: Survey, gpu: fit.GpuKind) -> bool:
         return not any(errors(fit.judge_program(program, gpu)) for program in self.programs(survey))
 
 

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gpubox import host
 from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.errors import MissingError
 from gpubox.host import Card
-from gpubox.target import Target
+from gpubox.host.pci import pci_cards
+from gpubox.model.target import Target
+from gpubox.util.errors import MissingError
 
 Device = Literal["auto", "cpu", "gpu"]
-
-# The variables by which a scheduler gives a job its GPUs.
-MASKS = [name for backend in GPU_BACKENDS.values() for name in (*backend.user_masks, *dict(backend.mask_order))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +37,7 @@ class Seen:
 
 
 def look(backend: GpuBackend) -> Seen:
-    on_bus = host.pci_cards(backend.pci_vendors)
+    on_bus = pci_cards(backend.pci_vendors)
     try:
         return Seen(on_bus=on_bus, cards=backend.cards())
     except MissingError as error:

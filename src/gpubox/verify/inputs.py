@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from gpubox import llama, paths
-from gpubox.assets.cifar import cifar10
-from gpubox.assets.model import model, model_for_older_releases
-from gpubox.errors import MissingError
-from gpubox.target import Target
+from gpubox.model import llama
+from gpubox.model.target import Target
+from gpubox.util import paths
+from gpubox.util.errors import MissingError
+from gpubox.verify.assets.cifar import cifar10
+from gpubox.verify.assets.model import model, model_for_older_releases
 from gpubox.verify.found_stack import FoundStack
 from gpubox.verify.recipes import recipe_inputs
 

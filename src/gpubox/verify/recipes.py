@@ -6,19 +6,19 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from gpubox import files
-from gpubox.assets.model import hub_model
-from gpubox.recipes.context import check_files
-from gpubox.recipes.model import Check
-from gpubox.recipes.shell.pipes import guarded
-from gpubox.target import Target
+from gpubox.matrix.shell.pipes import guarded
+from gpubox.model.recipe import RecipeCheck
+from gpubox.model.target import Target
+from gpubox.render.additions import check_files
+from gpubox.util import files
+from gpubox.verify.assets.model import hub_model
 
 CHECK_FILES, HUB_MODEL = "checks", "hub-model"
 SKIPPED = 77
 DETAIL_LENGTH = 400
 
 
-class Outcome(BaseModel):
+class CheckRun(BaseModel):
     # Why it has no exit code.
     fault: str | None
     code: int | None = None
@@ -43,16 +43,16 @@ def recipe_inputs(target: Target | None, with_workloads: bool, scratch: Path) ->
     return found
 
 
-def request(check: Check, files_inside: str | None, env: dict[str, str]) -> str:
+def request(check: RecipeCheck, files_inside: str | None, env: dict[str, str]) -> str:
     """The runner's argument."""
     texts = {"run": list(map(guarded, check.entries)), "server": check.server and guarded(check.server)}
     limits = {"port": check.port, "seconds": check.seconds, "expect": check.expect}
     return json.dumps({**texts, **limits, "files": files_inside, "env": env})
 
 
-def verdict(check: Check, printed: str) -> tuple[Literal["passed", "failed", "skipped"], str]:
+def verdict(check: RecipeCheck, printed: str) -> tuple[Literal["passed", "failed", "skipped"], str]:
     """With the detail. `printed` is the runner's output."""
-    found = Outcome.model_validate_json(printed.splitlines()[-1])
+    found = CheckRun.model_validate_json(printed.splitlines()[-1])
     place = ""
     if found.entry and len(check.entries) > 1:
         first, *more = check.entries[found.entry - 1].splitlines()

@@ -6,9 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from gpubox import files, paths
-from gpubox.errors import InputError
-from gpubox.levels import Level, reaches
+from gpubox.model.levels import Level, reaches
+from gpubox.model.target import REPOSITORY
+from gpubox.util import files, paths
+from gpubox.util.errors import InputError
 from gpubox.verify.fingerprint import suites_version as suites_version
 
 LOCAL, AS_IT_IS = "local", "image"
@@ -131,3 +132,10 @@ def store(report: Report) -> Path | None:
     path = main.with_suffix(".asked.json") if report.arch or report.not_for_release else path
     report.write(path)
     return path
+
+
+def subject(report: Report) -> str:
+    """The image, unless it is simply the target's."""
+    if not report.image or report.image.startswith(f"{REPOSITORY}:{report.target}"):
+        return report.target
+    return report.image if report.target == AS_IT_IS else f"{report.image} as {report.target}"

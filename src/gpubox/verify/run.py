@@ -4,15 +4,14 @@ import json
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from gpubox import labels
 from gpubox.backends import GpuBackend
-from gpubox.inspection.fit import Gpu
+from gpubox.inspection.fit import GpuKind
 from gpubox.inspection.programs import Survey
-from gpubox.mislabelling import why_not_labelled_as
-from gpubox.recipes.context import record
-from gpubox.recipes.model import RECORD
-from gpubox.render import unofficial
-from gpubox.target import Target
+from gpubox.model import labels
+from gpubox.model.mislabelling import why_not_labelled_as
+from gpubox.model.recipe import RECORD
+from gpubox.model.target import Target, unofficial
+from gpubox.render.additions import record
 from gpubox.verify import gpu
 from gpubox.verify.asked import Asked
 from gpubox.verify.found_stack import FoundStack, gpu_backend
@@ -59,7 +58,7 @@ class Run:
         else:
             # Beside a card that the image serves, one that it does not is left out. Alone, it is tried.
             present = [card.arch for card in seen.cards if card.arch and backend.known_cards()]
-            archs = [arch for arch in present if stack.serves(survey, Gpu(backend, arch))]
+            archs = [arch for arch in present if stack.serves(survey, GpuKind(backend, arch))]
             self.host_archs = tuple(dict.fromkeys(archs))
         plan = gpu.plan(backend, archs, seen)
         self.plan = GpuPlan() if device == "gpu" and not plan.runs else plan

@@ -10,13 +10,13 @@ from pydantic import BaseModel
 from rich.spinner import Spinner
 from rich.text import Text
 
-from gpubox import console, paths, processes
 from gpubox.backends import GpuBackend
 from gpubox.engines import Engine, Image
-from gpubox.errors import FailedError
 from gpubox.inspection.programs import Survey
 from gpubox.inspection.scan import scan_image, scan_path
-from gpubox.target import Target
+from gpubox.model.target import Target
+from gpubox.util import console, paths, processes
+from gpubox.util.errors import FailedError
 from gpubox.verify.asked import Asked
 from gpubox.verify.found_stack import FoundStack, gpu_backend
 from gpubox.verify.gpu import GpuPlan

@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gpubox import files, labels
 from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.cluster import apptainer
-from gpubox.cluster.sif import Sif
-from gpubox.engines import Engine
-from gpubox.errors import FailedError, MissingError
-from gpubox.images import AnyImage, Found
-from gpubox.target import Target
-from gpubox.verify import boxes, gpu
+from gpubox.backends.cards import MASKS
+from gpubox.build.images import AnyImage, Found
+from gpubox.engines import Engine, apptainer
+from gpubox.engines.sif import Sif
+from gpubox.model import labels
+from gpubox.model.target import Target
+from gpubox.util import files
+from gpubox.util.errors import FailedError, MissingError
+from gpubox.verify import boxes
 from gpubox.verify.asked import Asked
 from gpubox.verify.found_stack import FoundStack, find_stack
 from gpubox.verify.gpu import Device, GpuPlan, gpu_plan
@@ -220,7 +221,7 @@ def job_masks(target: Target, plan: GpuPlan | None) -> dict[str, str]:
 
 def _job_masks(backend: GpuBackend | None, plan: GpuPlan | None) -> dict[str, str]:
     """A scheduler's choice of cards goes before gpubox's."""
-    given = {name: os.environ[name] for name in gpu.MASKS if name in os.environ}
+    given = {name: os.environ[name] for name in MASKS if name in os.environ}
     return given if backend and given.keys() & set(backend.user_masks) else given | _mask(backend, plan)
 
 

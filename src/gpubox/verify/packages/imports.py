@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from packaging.utils import canonicalize_name
 
-from gpubox.verify.packages.inventory import STACK, Inventory, Outcome, Package
+from gpubox.verify.packages.inventory import STACK, Inventory, Judgement, Package
 from gpubox.verify.packages.known import known, remedy_for
 
 # Imports modules in one new process. For those that it got to, it gives the error and its causes, or an empty list.
@@ -62,7 +62,9 @@ def _absent_host(inventory: Inventory, package: Package, module: str, errors: di
     return absent[1] if name in optional else None
 
 
-def judge_imports(inventory: Inventory, errors: dict[str, list[str]], has_driver: bool, outcome: Outcome) -> list[str]:
+def judge_imports(
+    inventory: Inventory, errors: dict[str, list[str]], has_driver: bool, outcome: Judgement
+) -> list[str]:
     """Returns the modules that cannot be judged for want of a driver."""
     waiting = [name for name in errors if not has_driver and needs_driver(errors[name])]
     for name, package in modules_of(inventory).items():

@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
-from gpubox.verify.packages.inventory import Inventory, Outcome, Package
+from gpubox.verify.packages.inventory import Inventory, Judgement, Package
 
 
 def _meets(package: Package, requirement: Requirement) -> bool:
@@ -18,7 +18,7 @@ def _meets(package: Package, requirement: Requirement) -> bool:
 
 
 def judge_requirements(
-    inventory: Inventory, wanted: Mapping[str, Sequence[str]], left_out: Collection[str], outcome: Outcome
+    inventory: Inventory, wanted: Mapping[str, Sequence[str]], left_out: Collection[str], outcome: Judgement
 ) -> None:
     """`wanted` has the pip lines of each recipe, which may ask for extras."""
     ignored = set(map(canonicalize_name, left_out))
@@ -34,7 +34,7 @@ def judge_requirements(
         outcome.fault([*names, *(asking.modules if asking else ())], text)
 
 
-def judge_files(inventory: Inventory, outcome: Outcome) -> None:
+def judge_files(inventory: Inventory, outcome: Judgement) -> None:
     for package in inventory.packages:
         names = [package.name, *package.modules]
         if package.lost:

@@ -93,7 +93,7 @@ class Inventory(BaseModel):
 
 
 @dataclass
-class Outcome:
+class Judgement:
     """Sentences that each name a package."""
 
     excuses: Mapping[str, str]

@@ -5,12 +5,13 @@ from functools import cache
 
 from pydantic import BaseModel
 
-from gpubox import facts, paths
+from gpubox.model import facts
+from gpubox.util import paths
 
 NOT_OPENED = re.compile(r"([\w+.-]+\.so[\d.]*): cannot open shared object")
 
 
-class Toolkit(BaseModel):
+class KnownToolkit(BaseModel):
     name: str
     libraries: str
     of_torch: str
@@ -27,7 +28,7 @@ class PlugIns(BaseModel):
 
 
 class PackageFacts(BaseModel):
-    toolkits: dict[str, Toolkit]
+    toolkits: dict[str, KnownToolkit]
     driver_libraries: str
     no_driver: list[str]
     plug_ins: PlugIns
@@ -49,7 +50,7 @@ def debian_package(library: str) -> str | None:
     return _debian_packages().get(library)
 
 
-def toolkit_of(library: str) -> Toolkit | None:
+def toolkit_of(library: str) -> KnownToolkit | None:
     return next((toolkit for toolkit in known().toolkits.values() if toolkit.has(library)), None)
 
 

@@ -4,24 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gpubox.findings import errors
 from gpubox.inspection import fit
 from gpubox.inspection.contents import Binary
 from gpubox.inspection.programs import Program, Route, Survey
-from gpubox.verify.packages.inventory import STACK, Inventory, Library, Outcome, Package
-from gpubox.verify.packages.known import Toolkit, debian_package, known, toolkit_of, where_to_get
+from gpubox.model.findings import errors
+from gpubox.verify.packages.inventory import STACK, Inventory, Judgement, Library, Package
+from gpubox.verify.packages.known import KnownToolkit, debian_package, known, toolkit_of, where_to_get
 
 
 @dataclass(frozen=True, kw_only=True)
-class Build:
+class StackBuild:
     """What the image's torch is, or else its llama.cpp."""
 
     torch: str | None
-    toolkit: Toolkit | None
+    toolkit: KnownToolkit | None
     # As in 12.6.
     version: str | None
 
-    def is_for(self, toolkit: Toolkit, major: str) -> bool:
+    def is_for(self, toolkit: KnownToolkit, major: str) -> bool:
         return toolkit == self.toolkit and (not self.version or self.version.partition(".")[0] == major)
 
     def __str__(self) -> str:
@@ -29,7 +29,7 @@ class Build:
 
 
 class Libraries:
-    def __init__(self, inventory: Inventory, survey: Survey, build: Build) -> None:
+    def __init__(self, inventory: Inventory, survey: Survey, build: StackBuild) -> None:
         self._inventory, self._survey, self._build = inventory, survey, build
         self.packages = [one for one in inventory.packages if one.libraries and one.key not in STACK.values()]
         # Packages load one another's libraries by path before they ask for them by name, which ldd cannot know.
@@ -105,7 +105,7 @@ class Libraries:
         optional = self._optional(package)
         return [library for library in package.libraries if library.path not in optional]
 
-    def judge_loading(self, outcome: Outcome) -> None:
+    def judge_loading(self, outcome: Judgement) -> None:
         for package in self.packages:
             required = self._required(package)
             # Of builds for several releases of a library, the one for Debian's gives the best advice.
@@ -118,7 +118,7 @@ class Libraries:
                 more = f" and {len(optional) - 1} more" if optional[1:] else ""
                 outcome.notes.append(f"{package.name} has an optional plug-in, {optional[0].name} for {wanted}{more}")
 
-    def judge_builds(self, outcome: Outcome) -> None:
+    def judge_builds(self, outcome: Judgement) -> None:
         for package in self._inventory.packages:
             if package.key not in self._inventory.of_torch:
                 faults = [*map(self._misfit, self._required(package)), *self._named_builds(package)]
@@ -135,7 +135,7 @@ class Libraries:
         if found and build.torch and not build.torch.startswith(f"{found[1]}."):
             yield f"is built for another torch than {build.torch}: {found[1]}"
 
-    def judge_device_code(self, gpus: Sequence[fit.Gpu], outcome: Outcome) -> list[str]:
+    def judge_device_code(self, gpus: Sequence[fit.GpuKind], outcome: Judgement) -> list[str]:
         """Returns the packages that have any. One library that fits will do, as others may be for one kind of card."""
         judged = []
         for package in self.packages:
@@ -154,7 +154,7 @@ class Libraries:
         return judged
 
 
-def _has_code(binary: Binary, gpu: fit.Gpu) -> bool:
+def _has_code(binary: Binary, gpu: fit.GpuKind) -> bool:
     """What it links to is torch's, and is judged with torch."""
     route = Route(backend=gpu.backend, own=binary, vendors=[], absent=[], in_system=True, data={})
     program = Program(name=binary.name, folder=binary.folder, members=[binary], routes=[route])

@@ -1,0 +1,1 @@
+"""Sizes and speeds: of one image (measure), and of gpubox itself (benchmark)."""

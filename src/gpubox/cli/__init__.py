@@ -1,0 +1,45 @@
+"""The tasks, and the `gpubox` command."""
+
+from invoke import Collection, Program
+
+from gpubox import __version__
+from gpubox.cli.tasks import (
+    bench,
+    build,
+    cluster,
+    doctor,
+    init,
+    inspect,
+    lock,
+    manage,
+    matrix,
+    pipeline,
+    render,
+    run,
+    size,
+    verify,
+)
+
+namespace = Collection(
+    doctor.doctor,
+    doctor.explain,
+    init.init,
+    matrix.targets,
+    render.render,
+    lock.lock,
+    build.build,
+    verify.verify,
+    verify.fetch,
+    inspect.inspect,
+    size.size,
+    bench.bench,
+    run.run,
+    manage.toolbox,
+    manage.clean,
+    *pipeline.TASKS,
+    *cluster.TASKS,
+)
+
+
+def main() -> None:
+    Program(name="gpubox", binary="gpubox", namespace=namespace, version=__version__).run()

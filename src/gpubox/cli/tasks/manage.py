@@ -1,0 +1,58 @@
+"""Tasks on what is already built."""
+
+from invoke import Context
+
+from gpubox.cli.tasks.common import is_dry, report_dry, task
+from gpubox.util import console, paths
+from gpubox.util.errors import InputError, MissingError
+
+
+@task(
+    target="One target. It may be left out if only one image is built.",
+    name="The box's name. By default gpubox-<target>.",
+    engine="The engine that has the image. By default GPUBOX_ENGINE, or else the one that built it last.",
+)
+def toolbox(c: Context, target: list[str] | None = None, name: str = "", engine: str = "", matrix: str = "") -> None:
+    """Create a Toolbx box from a built image."""
+    from gpubox import engines
+    from gpubox.build import images
+    from gpubox.build import toolbox as boxes
+    from gpubox.matrix.load import load
+    from gpubox.matrix.select import select
+    from gpubox.model.target import box_name
+
+    loaded = load(matrix)
+    chosen = select(loaded, target or [])
+    with engines.connect(engine) as available:
+        chosen = chosen or [found.target for found in images.all_built(available, loaded)]
+        if len(chosen) > 1:
+            raise InputError(f"A box has one target, and there are {len(chosen)}.", "Name one with --target.")
+        name = name or box_name(chosen[0])
+        if is_dry(c):
+            report_dry("create", [f"the box {name} from {chosen[0].image}"])
+            return
+        boxes.create(available, chosen[0], name)
+    console.result(f"Created the box. Enter it with:\n\n    toolbox enter {name}")
+
+
+@task(engine="Clean only this engine. By default GPUBOX_ENGINE, or else both.")
+def clean(c: Context, engine: str = "") -> None:
+    """Remove gpubox's own images and caches, and nothing else."""
+    from gpubox import engines
+    from gpubox.build import clean as cleaning
+
+    with engines.connect(engine) as available:
+        try:
+            working = list(available)
+        except MissingError as error:
+            if engine:
+                raise
+            console.note(f"{error.message}\nNo image is removed.")
+            working = []
+        if is_dry(c):
+            owned = [f"{reference} from {one.name}" for one in working for reference in cleaning.own_images(one)]
+            report_dry("remove", [*owned, str(paths.cache_dir())])
+            return
+        for one in working:
+            cleaning.clean_engine(one)
+    cleaning.clean_cache()

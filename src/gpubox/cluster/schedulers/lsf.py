@@ -1,0 +1,93 @@
+"""IBM Spectrum LSF 10.1, by its command reference. None of this has run on a real one."""
+
+import re
+
+from pydantic import BaseModel, Field, ValidationError
+
+from gpubox.cluster.job import Job
+from gpubox.cluster.schedulers.base import LOG, Scheduler, SchedulerOption, State, Status
+
+# With UNKWN and ZOMBI the node is out of reach, and the job may yet be running.
+STATES: dict[str, State] = {
+    **dict.fromkeys(["PEND", "WAIT", "PROV"], "pending"),
+    **dict.fromkeys(["PSUSP", "USUSP", "SSUSP"], "suspended"),
+    "DONE": "done",
+    "EXIT": "failed",
+}
+CANCELLED = re.compile(r"TERM_(ORPHAN_SYSTEM|(FORCE_)?(OWNER|ADMIN)|BUCKET_KILL)|orphan", re.IGNORECASE)
+NOT_FOUND = re.compile(r"Job <\d+> is not found")
+
+
+class _Row(BaseModel):
+    stat: str = Field(alias="STAT", min_length=1)
+    exit_code: str = Field("", alias="EXIT_CODE", pattern=r"^(-|[0-9]{0,3})$")
+    exit_reason: str = Field("", alias="EXIT_REASON")
+
+
+class _Listing(BaseModel):
+    records: list[_Row] = Field(alias="RECORDS", min_length=1)
+
+
+def parse_status(text: str) -> Status | None:
+    """None if this is no answer of bjobs, whose exit code says nothing."""
+    try:
+        record = _Listing.model_validate_json(text[text.find("{") : text.rfind("}") + 1]).records[0]
+    except ValidationError:
+        return Status(state="unknown") if NOT_FOUND.search(text) else None
+    state, reason = STATES.get(record.stat, "running"), record.exit_reason.strip("-")
+    code = int(record.exit_code) if state == "failed" and record.exit_code.isdigit() else None
+    return Status(
+        state="cancelled" if state == "failed" and CANCELLED.search(reason) else state,
+        detail=record.stat + f" ({reason})" * bool(reason),
+        exit_code=0 if state == "done" else code,
+    )
+
+
+class Lsf(Scheduler):
+    name = "lsf"
+    title = "LSF"
+    directive = "#BSUB"
+    submitter = "bsub"
+    canceller = "bkill"
+    id_variable = "LSB_JOBID"
+    id_pattern = "%J"
+    own_options = r"-(oo?|eo?|cwd|K|I\w*|J|w|pack)"
+    refusal = r"Job not submitted|bsub: (illegal|invalid) option"
+    no_answer = r"LSF is down|cannot connect|not responding|lsf\.conf"
+    checks_parents = True
+
+    def resources(self, job: Job) -> list[SchedulerOption]:
+        memory = f"{job.memory_mb}MB"
+        wanted: dict[SchedulerOption, object] = {
+            ("-J", job.name): True,
+            ("-n", str(job.cpus)): job.cpus,
+            # Sites differ in the unit, and in whether memory counts for each task.
+            ("-R", "span[hosts=1]" + f" rusage[mem={memory}/host]" * bool(job.memory_mb)): True,
+            ("-M", memory): job.memory_mb,
+            ("-gpu", f"num={job.gpus}" + ":j_exclusive=yes" * job.exclusive): job.gpus,
+            ("-x",): job.exclusive and not job.gpus,
+            ("-W", f"{job.minutes // 60}:{job.minutes % 60:02}"): job.minutes,
+            ("-q", job.queue): job.queue,
+            ("-P", job.account): job.account,
+        }
+        return [option for option, given in wanted.items() if given]
+
+    def batch_options(self, job: Job) -> list[SchedulerOption]:
+        after = [("-w", " && ".join(f"done({parent})" for parent in job.after), "-ti")]
+        return [("-o", str(job.file(self.id_pattern, LOG))), *(after if job.after else [])]
+
+    def submit(self, job: Job, script: str) -> str:
+        # bsub reads the directives only from a script on its standard input.
+        done = self.call(self.submitter, text=script)
+        if not (found := re.search(r"^Job <(\d+)> is submitted", f"{done.stdout}\n{done.stderr}", re.MULTILINE)):
+            raise self.rejection(done.stdout + done.stderr)
+        return found[1]
+
+    def launcher(self, terminal: bool) -> list[str]:
+        return ["bsub", "-Is" if terminal else "-I"]
+
+    def status(self, job_id: str) -> Status:
+        done = self.call("bjobs", "-json", "-o", "jobid stat exit_code exit_reason", job_id)
+        if status := parse_status(done.stdout) or parse_status(done.stderr):
+            return status
+        raise self.silent(done.stdout + done.stderr)

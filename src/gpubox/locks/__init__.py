@@ -1,0 +1,1 @@
+"""Locks, which fix the version and hash of each package: reading them, making them, and fetching sources."""

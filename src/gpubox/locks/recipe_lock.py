@@ -1,0 +1,94 @@
+"""The lock of a target's recipes: what they add to the stack's own lock."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from gpubox.locks import requirements, trees
+from gpubox.locks.store import Locks
+from gpubox.model.recipe import Source
+from gpubox.model.target import Target
+from gpubox.util import files
+
+# The files from which a project's dependencies can come.
+METADATA = ("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*")
+
+PinLine = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(==| @ https?://)\S+( --hash=sha256:[0-9a-f]{64})+$")]
+
+
+def _git_line(line: str) -> str:
+    if not line.startswith("git+"):
+        raise ValueError("expected a git+ address")
+    requirements.parse(line, Path())
+    return line
+
+
+class RecipeRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    # A hash of the stack's lock.
+    stack: str
+    pip: list[str] = []
+    leave_out: list[str] = []
+    sources: list[str] = []
+
+
+class RecipeLock(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1]
+    # A lock holds only while this is what the target asks for.
+    request: RecipeRequest
+    pip: list[PinLine] = []
+    # Of the recipes' git sources, by address and ref.
+    commits: dict[str, Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]] = {}
+    # Git sources that only those others ask for, each at its commit.
+    git: list[Annotated[str, AfterValidator(_git_line)]] = []
+
+
+def name(target: Target) -> str:
+    return "-".join([target.parts.runtime.name, f"llama{target.llama_cpp}", *(r.variant for r in target.recipes)])
+
+
+def sources(target: Target) -> list[Source]:
+    return list(dict.fromkeys(source for recipe in target.recipes for source in recipe.sources))
+
+
+def request(target: Target, known: Locks) -> RecipeRequest | None:
+    """None while the stack has no lock."""
+    if not (stack := known.find(target.parts.runtime)):
+        return None
+    return RecipeRequest(
+        stack=hashlib.sha256(json.dumps([stack.conda, stack.pip]).encode()).hexdigest()[:16],
+        pip=sorted({line for recipe in target.recipes for line in recipe.pip}),
+        leave_out=sorted({line for recipe in target.recipes for line in recipe.leave_out}),
+        sources=sorted(map(_describe, sources(target))),
+    )
+
+
+def _describe(source: Source) -> str:
+    """With no path of the host, so that the lock holds in every checkout."""
+    place = source.address
+    if source.folder:
+        patterns = (*METADATA, *source.requirements)
+        tree = trees.read(Path(source.folder), "project")
+        place = "folder " + files.tree_digest({n: c for n, c in tree.items() if any(map(Path(n).match, patterns))})[:16]
+    return " ".join(filter(None, [place, source.subdirectory, *source.requirements, ",".join(source.extras)]))
+
+
+def find(target: Target, known: Locks) -> RecipeLock | None:
+    wanted = request(target, known)
+    return next((lock for lock in known.stored(name(target), RecipeLock) if lock.request == wanted), None)
+
+
+def pinned_sources(target: Target, lock: RecipeLock | None) -> list[Source]:
+    """With a lock, the ref of each git source is its commit."""
+    if not lock:
+        return sources(target)
+    found = [requirements.parse(line, Path()) for line in lock.git]
+    own = [replace(one, ref=lock.commits.get(one.address, one.ref)) for one in sources(target)]
+    return own + [one for one in found if isinstance(one, Source)]

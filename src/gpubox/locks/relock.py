@@ -1,0 +1,114 @@
+"""Making a selection's locks ahead of a build, or making them again, and what that changes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from gpubox.locks import recipe_lock, resolver, solve, store
+from gpubox.locks.index import check_wheels
+from gpubox.locks.recipe_lock import RecipeLock
+from gpubox.locks.store import ImageLock, Lock, Locks
+from gpubox.model.target import BASES, Target
+from gpubox.registry.repository import Repository
+from gpubox.util import console
+from gpubox.util.errors import MissingError
+from gpubox.util.network import Network
+
+HUB = "docker.io"
+
+
+@dataclass(frozen=True)
+class Change:
+    lock: str
+    name: str
+    old: str | None
+    new: str | None
+
+
+class Relocker:
+    """Each lock is made once, however many targets share it."""
+
+    def __init__(self, known: Locks, net: Network, update: bool) -> None:
+        self._known, self._net, self._update = known, net, update
+        self._done: set[str] = set()
+        self._digests = dict(known.digests)
+        self.changes: list[Change] = []
+
+    def lock(self, target: Target) -> None:
+        for environment in store.environments(target):
+            old = self._known.find(environment)
+            if self._is_due(environment.name, old):
+                if environment.extra_index:
+                    check_wheels(target, self._net)
+                self._store(environment.name, old, solve.solve(environment, self._net, target.index))
+        if target.recipes and self._is_due(name := recipe_lock.name(target), recipe_lock.find(target, self._known)):
+            earlier = next(self._known.stored(name, RecipeLock), None)
+            self._store(
+                name, earlier, resolver.resolve(target, self._known, self._net, None if self._update else earlier)
+            )
+        for image in self._images(target):
+            if self._is_due(image, self._digests.get(image)):
+                self._pin(image)
+
+    def _is_due(self, name: str, present: object) -> bool:
+        due = name not in self._done and (self._update or not present)
+        if due:
+            self._done.add(name)
+            console.note(f"locking {name}", "dim")
+        return due
+
+    def _store(self, name: str, old: Lock | RecipeLock | None, new: Lock | RecipeLock) -> None:
+        if new != old:
+            self._known.write(name, new)
+            self.changes += _differences(name, _entries(old), _entries(new))
+
+    def _images(self, target: Target) -> Iterator[str]:
+        """Not those that the matrix itself gives a digest, nor those that are in no registry."""
+        for image in filter(None, [target.parts.base.image, target.parts.builder_image]):
+            name, _, digest = image.partition("@")
+            if (not digest or digest == self._known.digests.get(name)) and not name.startswith("localhost/"):
+                yield name
+
+    def _pin(self, image: str) -> None:
+        repository, tag = _split(image)
+        try:
+            manifest = Repository(repository).manifest(tag)
+        except MissingError as error:
+            if all(base.image != image for base in BASES.values()):
+                raise
+            console.note(f"The digest of {image} is not updated. {error.message}", "yellow")
+            return
+        if not manifest:
+            raise MissingError(f"Its registry has no image {image}.", "Check that name in the matrix.")
+        if changes := _differences(store.IMAGES, self._digests, {**self._digests, image: manifest.digest}):
+            self._digests[image] = manifest.digest
+            self._known.write(store.IMAGES, ImageLock(version=1, digests=dict(sorted(self._digests.items()))))
+            self.changes += changes
+
+
+def _split(image: str) -> tuple[str, str]:
+    """A name with no host is Docker Hub's."""
+    name, tag = image.rsplit(":", 1) if ":" in image.rpartition("/")[2] else (image, "latest")
+    first, _, rest = name.partition("/")
+    if not rest or not set(first) & set(".:"):
+        first, rest = HUB, name
+    return f"{first}/{'library/' * (first == HUB and '/' not in rest)}{rest}", tag
+
+
+def _entries(lock: Lock | RecipeLock | None) -> dict[str, Sequence[str]]:
+    """By package or source, what is locked: first its version, then its hashes."""
+    lines = [line.replace(" @ ", " ").replace("==", " ", 1).split() for line in (lock.pip if lock else [])]
+    entries: dict[str, Sequence[str]] = {name: rest for name, *rest in lines}
+    if isinstance(lock, Lock):
+        entries |= {f"{n} (conda)": [f"{v} {build}", sha] for n, v, build, sha in map(str.split, lock.conda)}
+    elif lock:
+        commits = [*lock.commits.items(), *(line.rpartition("@")[::2] for line in lock.git)]
+        entries |= {address: [commit] for address, commit in commits}
+    return entries
+
+
+def _differences(lock: str, old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> list[Change]:
+    def shown(entry: Sequence[str] | None) -> str | None:
+        return entry if entry is None or isinstance(entry, str) else entry[0]
+
+    names = (name for name in sorted({*old, *new}) if old.get(name) != new.get(name))
+    return [Change(lock, name, shown(old.get(name)), shown(new.get(name))) for name in names]

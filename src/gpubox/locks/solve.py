@@ -1,0 +1,128 @@
+"""Making locks: conda-forge's packages through py-rattler, wheels through uv."""
+
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tomli
+from uv import find_uv_bin
+
+from gpubox.locks.store import Lock, conda_request
+from gpubox.model.target import Environment
+from gpubox.util import files, network
+from gpubox.util.errors import FailedError, MissingError
+from gpubox.util.network import Network
+from gpubox.util.paths import BUILD_SCRIPTS, cache_dir
+
+# Debian 12.
+PLATFORM = "x86_64-manylinux_2_36"
+
+
+class NoSolution(FailedError):
+    """The requirements contradict each other."""
+
+
+def solve(environment: Environment, net: Network, mirror: str | None = None) -> Lock:
+    """`mirror` takes the place of the environment's extra index, if it has one."""
+    uv = Uv(environment.name, environment.python, environment.extra_index and (mirror or environment.extra_index), net)
+    return Lock(
+        version=1,
+        request=environment,
+        conda=_solve_conda(environment, net),
+        pip=[*uv.hashed(environment.pip, "--only-binary=:all:"), *uv.hashed(environment.pip_sources, "--no-deps")],
+    )
+
+
+def _solve_conda(environment: Environment, net: Network) -> list[str]:
+    if not environment.conda:
+        return []
+    command = [sys.executable, str(BUILD_SCRIPTS / "conda_env.py"), "request.txt"]
+    env = {**net.environ, "RATTLER_CACHE_DIR": str(cache_dir() / "solver" / "conda")}
+    return _run(environment.name, command, {"request.txt": conda_request(environment)}, env).splitlines()
+
+
+@dataclass(frozen=True)
+class Uv:
+    # Of the lock that is being made.
+    name: str
+    python: str
+    index: str | None
+    net: Network
+
+    def hashed(self, requirements: Sequence[str], mode: str) -> list[str]:
+        """Lines for pip's --require-hashes."""
+        if not requirements:
+            return []
+        # This format lists only the files for the platform.
+        output = self._compile([mode, "--no-config", "--format=pylock.toml"], {"request.txt": requirements})
+        lines = []
+        for package in tomli.loads(output)["packages"]:
+            archives = package.get("wheels") or [package.get("archive") or package["sdist"]]
+            hashes = sorted({f"--hash=sha256:{self._sha256(package['name'], archive)}" for archive in archives})
+            version = f" @ {package['archive']['url']}" if "archive" in package else f"=={package['version']}"
+            lines.append(" ".join([package["name"] + version, *hashes]))
+        return lines
+
+    def _sha256(self, package: str, archive: Mapping[str, Any]) -> str:
+        """uv works out a hash that the index leaves out, as PyTorch's does for some files."""
+        if digest := archive.get("hashes", {}).get("sha256"):
+            return str(digest)
+        raise FailedError(
+            f"Could not lock {self.name}: neither the index nor uv gives a SHA-256 for a file of {package}.",
+            "Run `pip install --upgrade uv` in gpubox's environment, or take an index that lists SHA-256 hashes.",
+        )
+
+    def resolve(
+        self,
+        requirements: Sequence[str],
+        leave_out: Sequence[str],
+        preferred: Mapping[str, str],
+        without_dependencies: Mapping[str, str | None],
+    ) -> str:
+        """A line for each package, which ends with those that ask for it."""
+        inputs = {
+            "request.txt": requirements,
+            "leave-out.txt": leave_out,
+            # uv keeps the versions that it finds in its output file, where it can.
+            "output.txt": [f"{name}=={version}" for name, version in preferred.items()],
+            "uv.toml": [
+                f'[[dependency-metadata]]\nname = "{name}"\n' + (f'version = "{version}"' if version else "")
+                for name, version in without_dependencies.items()
+            ],
+        }
+        flags = ["--config-file=uv.toml", "--excludes=leave-out.txt", "--output-file=output.txt", "--no-sources"]
+        return self._compile([*flags, "--annotation-style=line", "--no-header"], inputs)
+
+    def _compile(self, flags: Sequence[str], inputs: Mapping[str, Sequence[str]]) -> str:
+        settings = self.net.variables
+        # Indexes go in variables, which other users cannot read as they can a command line.
+        env = {
+            **self.net.environ,
+            "UV_CACHE_DIR": str(cache_dir() / "solver" / "uv"),
+            "UV_DEFAULT_INDEX": settings.get("PIP_INDEX_URL"),
+            "UV_INDEX": " ".join(filter(None, [self.index, settings.get("PIP_EXTRA_INDEX_URL")])),
+            "UV_INSECURE_HOST": settings.get("PIP_TRUSTED_HOST"),
+        }
+        command = [
+            *(find_uv_bin(), "pip", "compile", *flags, "--python", sys.executable),
+            *("--python-version", self.python, "--python-platform", PLATFORM),
+            # As pip chooses among several indexes.
+            *("--index-strategy", "unsafe-best-match", "request.txt"),
+        ]
+        return _run(self.name, command, inputs, {name: value for name, value in env.items() if value})
+
+
+def _run(name: str, command: list[str], inputs: Mapping[str, Sequence[str]], env: dict[str, str]) -> str:
+    with files.scratch() as folder:
+        for file, lines in inputs.items():
+            (folder / file).write_text("\n".join(lines), encoding="utf-8")
+        result = subprocess.run(command, capture_output=True, text=True, env=env, cwd=folder)
+    if result.returncode == 0:
+        return result.stdout
+    message = f"Could not lock {name}:\n{result.stderr.strip()}"
+    if network.UNREACHABLE.search(result.stderr):
+        raise MissingError(message, network.REMEDY)
+    kind = NoSolution if "No solution found" in result.stderr else FailedError
+    raise kind(message, "Check the versions in the matrix and the recipes, and that your index has them.")

@@ -1,0 +1,108 @@
+"""Lock files: exact versions and hashes for an Environment, with no addresses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from gpubox.model.target import Environment, Target
+from gpubox.util import files
+from gpubox.util.errors import InputError
+from gpubox.util.paths import RECIPES
+
+# What the first stage of each Dockerfile installs into Debian's Python.
+INSTALLER = Environment(name="installer", python="3.11", pip=("py-rattler==0.30.0",))
+
+IMAGES = "images"
+
+CondaLine = Annotated[str, StringConstraints(pattern=r"^\S+ \S+ \S+ [0-9a-f]{64}$")]
+PipLine = Annotated[str, StringConstraints(pattern=r"^\w\S*==\S+( --hash=sha256:[0-9a-f]{64})+$")]
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Lock(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1]
+    # A lock holds only while this is what the target asks for.
+    request: Environment
+    conda: list[CondaLine] = []
+    pip: list[PipLine] = []
+
+
+class ImageLock(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[1]
+    # By the name that the matrix or gpubox gives the image.
+    digests: dict[str, Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]] = {}
+
+
+def environments(target: Target) -> list[Environment]:
+    return [INSTALLER, target.parts.toolchain, target.llama_source, target.parts.runtime]
+
+
+def conda_request(environment: Environment) -> list[str]:
+    """Lines for scripts/conda_env.py."""
+    return [*environment.conda, *(f"{spec} --no-deps" for spec in environment.conda_alone)]
+
+
+@dataclass(frozen=True)
+class Locks:
+    """The user's locks in `folder`, then the ones that come with gpubox."""
+
+    folder: Path
+
+    def find(self, environment: Environment) -> Lock | None:
+        return next((lock for lock in self.stored(environment.name, Lock) if lock.request == environment), None)
+
+    def stored(self, name: str, model: type[Model]) -> Iterator[Model]:
+        """Those of that name, whether or not they still hold."""
+        paths = (folder / f"{name}.yaml" for folder in (self.folder, RECIPES / "locks"))
+        return (_read(path, model) for path in paths if path.is_file())
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of base and builder images. Only `lock` writes them."""
+        return next((lock.digests for lock in self.stored(IMAGES, ImageLock)), {})
+
+    def with_digests(self, target: Target) -> Target:
+        def pinned(image: str) -> str:
+            return f"{image}@{self.digests[image]}" if image in self.digests else image
+
+        parts = target.parts
+        base, builder = replace(parts.base, image=pinned(parts.base.image)), parts.builder_image
+        return replace(target, parts=replace(parts, base=base, builder_image=builder and pinned(builder)))
+
+    def save(self, lock: Lock) -> Path:
+        return self.write(lock.request.name, lock)
+
+    def write(self, name: str, lock: BaseModel) -> Path:
+        path = self.folder / f"{name}.yaml"
+        data = lock.model_dump(mode="json", exclude_defaults=True)
+        header = "# Written by gpubox. Delete this file to lock again.\n"
+        files.write_text(path, header + yaml.safe_dump(data, sort_keys=False, width=1000))
+        return path
+
+
+@lru_cache
+def _parsed(content: bytes) -> object:
+    """Hundreds of targets share one lock."""
+    return yaml.load(content, yaml.CSafeLoader)
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    remedy = "Restore it, or delete it and `build` will lock again. A newer gpubox may have written it."
+    try:
+        return model.model_validate(_parsed(path.read_bytes()))
+    except yaml.YAMLError as error:
+        raise InputError(f"The lock {path} is not YAML: {error}", remedy) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"The lock {path} cannot be read: {place}: {first['msg']}", remedy) from None

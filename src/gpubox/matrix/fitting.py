@@ -1,0 +1,149 @@
+"""Fitting recipes to a stack: its versions may move to what they need, and each of their choices is made."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from packaging.specifiers import SpecifierSet
+
+from gpubox.locks import requirements
+from gpubox.matrix.cookbook import Written, conflict
+from gpubox.matrix.offer import Offer
+from gpubox.matrix.recipe_schema import Condition, Option, RecipeContents, SourceEntry
+from gpubox.model.recipe import Recipe, RecipeCheck, Source
+from gpubox.model.target import Stack, Target, target_name
+
+
+class Misfit(Exception):
+    """Says why the recipes do not fit."""
+
+
+def pythons(offer: Offer, recipes: Sequence[Written]) -> list[str]:
+    """The preferred first. One that the matrix does not list serves only if the recipes take none that it does."""
+    needs = [SpecifierSet(recipe.file.needs.python or "") for recipe in recipes]
+    for listed in ([offer.default_python, *offer.pythons], offer.backend.pythons(offer.stack)):
+        if allowed := [python for python in dict.fromkeys(listed) if all(python in need for need in needs)]:
+            return allowed
+    return [offer.default_python]
+
+
+def fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Target:
+    """Raises Misfit with what is wrong for the stack's own versions."""
+    misfits = []
+    for stack in _stacks(offer, arch_name, python, recipes):
+        target = replace(offer, stack=stack).target(arch_name, python)
+        try:
+            fitted = tuple(_resolve(recipe, target, stack.origin) for recipe in recipes)
+        except Misfit as misfit:
+            misfits.append(misfit)
+            continue
+        _check_overlaps(fitted)
+        name = target_name(
+            stack.name, (target.alias and target.archs[0]) or arch_name, python, [r.name for r in fitted]
+        )
+        return replace(target, name=name, recipes=fitted)
+    pins = " and ".join(
+        f"`{key}:`" for key in ("torch", "llama_cpp") if key in offer.pinned and key[:5] in str(misfits[0])
+    )
+    raise Misfit(str(misfits[0]) + (f", as the matrix sets {pins}" if pins else ""))
+
+
+def _stacks(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Iterator[Stack]:
+    """The stack as it is, then with other versions, unless the matrix sets those."""
+    backend, own = offer.backend, offer.stack
+    yield own
+    needs = (need for recipe in recipes for need in SpecifierSet(recipe.file.needs.llama_cpp or ""))
+    named = [need.version for need in needs if need.operator in ("==", "<=") and "*" not in need.version]
+    torches = [own.torch] + [build.torch for build in backend.known_torch(own) if "torch" not in offer.pinned]
+    archs = offer.target(arch_name, python).archs
+    for llama_cpp in [own.llama_cpp, *([] if "llama_cpp" in offer.pinned else named)]:
+        for torch in dict.fromkeys(torches):
+            stack = replace(own, torch=torch, llama_cpp=llama_cpp)
+            possible = not backend.faults(stack) and python in backend.pythons(stack)
+            if possible and stack != own and set(archs) <= set(backend.archs(stack)):
+                yield stack
+
+
+def _unmet(condition: Condition, target: Target, origin: str) -> str | None:
+    for what, wanted, present in (
+        ("the backend", condition.backends, [target.backend]),
+        ("the stack", condition.stacks, [origin]),
+        ("the architecture", condition.archs, target.archs),
+    ):
+        if wanted and (others := [one for one in present or ["none"] if one not in wanted]):
+            return f"{what} {' or '.join(wanted)}, not {', '.join(others)}"
+    for what, versions, version in (
+        ("Python", condition.python, target.python),
+        ("torch", condition.torch, target.parts.torch),
+        ("llama-cpp-python", condition.llama_cpp, target.llama_cpp),
+    ):
+        if versions is not None and not (version and version in SpecifierSet(versions)):
+            return f"{what} {versions}, and {target.stack} has {version or 'none'}"
+    return None
+
+
+def _resolve(written: Written, target: Target, origin: str) -> Recipe:
+    file, variant = written.file, written.name
+    if unmet := _unmet(file.needs, target, origin):
+        raise Misfit(f"the recipe {written.name} needs {unmet}")
+    taken: dict[str, Option] = {}
+    for part, options in file.choices.items():
+        number = next((n for n, option in enumerate(options) if not _unmet(option.when, target, origin)), None)
+        if number is None:
+            stack = f"torch {target.parts.torch or 'none'}, Python {target.python}"
+            raise Misfit(f"the recipe {written.name} has no {part} for {', '.join([origin, *target.archs, stack])}")
+        taken[part] = options[number]
+        variant += f".{number + 1}" if any(option.when.archs for option in options) else ""
+
+    contents: list[RecipeContents] = [file, *taken.values()]
+    listed = [requirements.parse(line, written.folder) for one in contents for line in one.pip]
+    listed += [
+        found for one in contents for name in one.requirements for found in requirements.read(written.folder / name)
+    ]
+    sources = [_source(entry) for one in contents for entry in one.sources]
+    lacks = {part: option.without for part, option in taken.items() if option.without}
+    words = {"backend": target.backend, "toolkit": (target.parts.toolkit or "").replace(".", "")}
+    return Recipe(
+        name=written.name,
+        variant=variant,
+        pip=tuple(dict.fromkeys(one for one in listed if isinstance(one, str))),
+        leave_out=tuple(name for one in contents for name in one.leave_out),
+        sources=tuple(dict.fromkeys([*sources, *(one for one in listed if isinstance(one, Source))])),
+        apt=tuple(name for one in contents for name in one.apt),
+        env=tuple({name: value for one in contents for name, value in one.env.items()}.items()),
+        files=tuple({place: path for one in contents for place, path in one.files.items()}.items()),
+        device_code=tuple(glob.format(**words) for one in contents for glob in one.device_code if target.archs),
+        checks=tuple(_checks(written, lacks)),
+        lacks=tuple(lacks.items()),
+        disk_gb=file.disk_gb,
+        excuses=tuple({name: reason for one in contents for name, reason in one.excuse.items()}.items()),
+    )
+
+
+def _source(entry: SourceEntry) -> Source:
+    given = entry.model_dump(exclude_none=True)
+    return Source(**{key: tuple(value) if isinstance(value, list) else value for key, value in given.items()})  # type: ignore[arg-type]
+
+
+def _checks(written: Written, lacks: dict[str, str]) -> Iterator[RecipeCheck]:
+    for name, entry in written.file.checks.items():
+        for device in dict.fromkeys(entry.devices):
+            lead = {"gpu": "gpu-", "none": "contents-" * (len(entry.devices) > 1)}.get(device, "")
+            yield RecipeCheck(
+                id=f"{lead}{written.name}-{name}",
+                device=device,
+                run=tuple(entry.run) if len(entry.run) > 1 else entry.run[0],
+                server=entry.server,
+                port=entry.port,
+                expect=entry.expect,
+                seconds=entry.seconds,
+                files=tuple(entry.files),
+                skip=f"this target comes without {entry.part}" if entry.part in lacks else None,
+            )
+
+
+def _check_overlaps(recipes: Sequence[Recipe]) -> None:
+    for first, second in combinations(recipes, 2):
+        for ours, theirs in ((first.env, second.env), (first.files, second.files)):
+            if clashes := [name for name, value in ours if dict(theirs).get(name, value) != value]:
+                raise conflict(first.name, second.name, f"they differ on {', '.join(clashes)}")

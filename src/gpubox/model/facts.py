@@ -1,0 +1,162 @@
+"""The compatibility facts in data/, typed."""
+
+from functools import cache
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from gpubox.util.paths import PACKAGE
+
+
+class TorchBuild(BaseModel):
+    torch: str
+    torchvision: str
+    pythons: list[str]
+
+    def is_release(self, version: str) -> bool:
+        """2.7 stands for its last patch release."""
+        return f"{self.torch}.".startswith(f"{version}.")
+
+
+class TorchWheels(TorchBuild):
+    pypi: str | None = None
+    cuda: dict[str, list[int]] = {}
+    numpy: str = ""
+
+
+class TorchFacts(BaseModel):
+    wheels: list[TorchWheels]
+    conda: list[TorchBuild]
+
+
+class Toolkit(BaseModel):
+    driver: int
+    oldest_driver: int
+    newest_gcc: int
+    sm: list[int]
+    nvml_header: str | None = None
+
+
+class CudaFacts(BaseModel):
+    toolkits: dict[str, Toolkit]
+    exact_only: list[int]
+    embedded: list[int]
+    oldest_drivers: dict[int, int]
+    ptx_drivers: dict[str, int]
+
+
+class Releases(BaseModel):
+    """A range of llama-cpp-python's releases, with both ends in it."""
+
+    oldest: str | None = None
+    newest: str | None = None
+
+
+class HipRelease(BaseModel):
+    gfx: list[str]
+    llama_cpp: Releases = Releases()
+
+
+class AmdRelease(HipRelease):
+    builder: str
+    variant: str
+    torch: dict[str, list[str]]
+
+
+class DebianRelease(HipRelease):
+    suite: str
+    compiler: str
+    hipblas: str
+    rocblas: str
+
+
+class Override(BaseModel):
+    runs_as: str
+    # Why it makes no alias.
+    fault: str | None = None
+    also: dict[str, str] = {}
+
+
+class MiopenModels(BaseModel):
+    """Versions are ROCm's, as major and minor."""
+
+    since: tuple[int, int]
+    shared: str
+    own_from: dict[str, tuple[int, int]]
+
+
+class NvmlClash(BaseModel):
+    torch: tuple[int, int]
+    packages: list[str]
+    effect: str
+
+
+class AmdFacts(BaseModel):
+    rocm: dict[str, AmdRelease]
+    hip: dict[str, DebianRelease]
+    llama_cpp_from: dict[str, str]
+    overrides: dict[str, Override]
+    generic: dict[str, list[str]]
+    elf_machines: dict[int, str]
+    hipblaslt_cards: list[str]
+    miopen_models: MiopenModels
+    nvml_clash: NvmlClash
+    families: dict[str, str]
+    integrated: dict[str, str]
+
+
+class LlamaFacts(BaseModel):
+    default: str
+    oldest: str
+    ggml_options_from: str
+    reads_test_model_from: str
+    dynamic_backends_from: str
+    backend_files_from: str
+    llava_library_only_from: str
+
+
+class HubModel(BaseModel):
+    repository: str
+    # SHA-256 by file name.
+    files: dict[str, str]
+
+
+class Download(BaseModel):
+    url: str
+    size_bytes: int
+    sha256: str
+
+
+class AssetFacts(BaseModel):
+    model: HubModel
+    cifar10: Download
+
+
+def read(name: str) -> Any:
+    return yaml.load((PACKAGE / "data" / name).read_bytes(), yaml.CSafeLoader)
+
+
+@cache
+def torch() -> TorchFacts:
+    return TorchFacts.model_validate(read("torch.yaml"))
+
+
+@cache
+def cuda() -> CudaFacts:
+    return CudaFacts.model_validate(read("cuda.yaml"))
+
+
+@cache
+def amd() -> AmdFacts:
+    return AmdFacts.model_validate(read("amd.yaml"))
+
+
+@cache
+def llama_cpp() -> LlamaFacts:
+    return LlamaFacts.model_validate(read("llama_cpp.yaml"))
+
+
+@cache
+def assets() -> AssetFacts:
+    return AssetFacts.model_validate(read("assets.yaml"))

@@ -1,0 +1,194 @@
+"""What is to be built: a stack as the matrix asks for it, and a target with everything decided."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from gpubox.model.recipe import Recipe
+
+DEFAULT_PYTHON = "3.12"
+PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
+# Every CUDA toolkit accepts it, and its libstdc++ is that of Debian 12.
+DEFAULT_GCC = 12
+REPOSITORY = "localhost/gpubox"
+# Compiled wheels, and base images that were made locally.
+CACHE_REPOSITORY = "localhost/gpubox-cache"
+# Images that were built from stand-ins for a vendor's parts.
+REHEARSAL_REPOSITORY = "localhost/gpubox-rehearsal"
+PYTORCH_INDEX = "https://download.pytorch.org/whl"
+
+# Places in every image.
+PREFIX = "/opt/gpubox/env"
+BACKEND_DIR = "/opt/gpubox/backends"
+
+# Names with their values: variables, or files with their text.
+Pairs = tuple[tuple[str, str], ...]
+# Whose ROCm libraries an image has: those of torch's wheel, or those of the builder image.
+RuntimeSource = Literal["torch", "system"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stack:
+    name: str
+    # The built-in stack that this one is, or starts from.
+    origin: str
+    llama_cpp: str
+    gcc: int = DEFAULT_GCC
+    runtime: RuntimeSource = "torch"
+    # None leaves the choice to the backend.
+    torch: str | None = None
+    base_image: str | None = None
+    builder_image: str | None = None
+    index: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    """Packages that are locked together. The name is that of the lock file."""
+
+    name: str
+    python: str
+    conda: tuple[str, ...] = ()
+    pip: tuple[str, ...] = ()
+    # Taken without their dependencies.
+    conda_alone: tuple[str, ...] = ()
+    pip_sources: tuple[str, ...] = ()
+    # The vendor's address, never a mirror's, so that one lock serves both.
+    extra_index: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Base:
+    image: str
+    # The Debian release to make locally where the image cannot be pulled. None for a user's own image.
+    suite: str | None
+
+
+DEBIAN_12 = Base(image="docker.io/library/debian:12-slim", suite="bookworm")
+DEBIAN_13 = Base(image="docker.io/library/debian:13-slim", suite="trixie")
+BASES = {base.suite: base for base in (DEBIAN_12, DEBIAN_13)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelData:
+    """Folders in which most files serve one gfx target. render/scripts/per-card-files.txt says which do."""
+
+    root: str
+    # Globs below the root. The first is rocBLAS's, without which nothing runs.
+    folders: tuple[str, ...]
+    # The Debian package that has them. None means torch's wheel.
+    package: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        return [f"{self.root.rstrip('/')}/{folder}" for folder in self.folders]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parts:
+    """What a backend contributes to a target."""
+
+    torch: str | None = None
+    torchvision: str | None = None
+    # The vendor's toolkit version, which torch must have been built with.
+    toolkit: str | None = None
+    runtime: Environment
+    toolchain: Environment
+    base: Base = DEBIAN_12
+    # Where llama.cpp is compiled, if not in the base.
+    builder_image: str | None = None
+    # Packages of the system: compilers and headers there, and libraries in the image.
+    build_packages: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    # The conda specs that a guide installs in place of `toolchain`. Only the baseline of `bench` has them.
+    whole_toolkit: tuple[str, ...] = ()
+    cmake_args: tuple[str, ...] = ()
+    # Strings that llama.cpp's libraries hold only if they have the GPU's code.
+    backend_marks: tuple[str, ...] = ()
+    # Globs below site-packages: folders of the wheels' libraries that llama.cpp finds through ld.so.conf.
+    library_dirs: tuple[str, ...] = ()
+    # For a torch that bundles the GPU's libraries under names of its own: whose copies llama.cpp shares with it.
+    shared_runtime: RuntimeSource | None = None
+    kernel_data: KernelData | None = None
+    # The driver's libraries that kernels are linked with at run time: each name after -l, with its soname.
+    driver_links: Pairs = ()
+    # Python packages that break this torch, each with the way in which it does.
+    harmful_packages: Pairs = ()
+    files: Pairs = ()
+    env: Pairs = ()
+    # Disk space in GB that installing the runtime, and compiling llama.cpp, each take at their peak.
+    install_gb: int
+    compile_gb: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alias:
+    """A card that runs the code of another architecture, and the variables that make it do so."""
+
+    card: str
+    env: Pairs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    name: str
+    stack: str
+    backend: str
+    archs: tuple[str, ...]
+    python: str
+    llama_cpp: str
+    llama_source: Environment
+    cmake_args: tuple[str, ...]
+    parts: Parts
+    # Where torch's wheels come from, if not from pip's own index.
+    index: str | None = None
+    # It changes how the image is named and run, never what is in it.
+    alias: Alias | None = None
+    recipes: tuple[Recipe, ...] = ()
+    # What the recipes come without here, why, and where to get it.
+    notices: tuple[str, ...] = ()
+
+    @property
+    def tag(self) -> str:
+        """The name that was asked for."""
+        return self.name_for(self.alias.card) if self.alias else self.name
+
+    def name_for(self, card: str) -> str:
+        return target_name(self.stack, card, self.python, [recipe.name for recipe in self.recipes])
+
+    @property
+    def recipes_gb(self) -> int:
+        return sum(recipe.disk_gb for recipe in self.recipes)
+
+    @property
+    def image(self) -> str:
+        return f"{REPOSITORY}:{self.tag}"
+
+    @property
+    def run_env(self) -> Pairs:
+        return self.alias.env if self.alias else ()
+
+
+def target_name(stack: str, arch: str | None, python: str, recipes: Iterable[str] = ()) -> str:
+    return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}", *recipes]))
+
+
+def box_name(target: Target) -> str:
+    # Toolbx and distrobox derive host names from it.
+    return f"gpubox-{target.tag}".replace(".", "-")
+
+
+def site_packages(python: str) -> str:
+    return f"{PREFIX}/lib/python{python}/site-packages"
+
+
+def python_specs(python: str) -> tuple[str, ...]:
+    """The conda specs of that CPython with pip, and never of its free-threaded build."""
+    return (f"python={python}", f"python_abi * *_cp{python.replace('.', '')}", "pip")
+
+
+def unofficial(target: Target) -> str | None:
+    if not target.alias:
+        return None
+    setting = " ".join(map("=".join, target.run_env))
+    return f"Unofficial: {target.alias.card} runs the code for {target.archs[0]}, with {setting}."

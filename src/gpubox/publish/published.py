@@ -1,0 +1,77 @@
+"""An image as a registry holds it, read with no engine."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from gpubox.engines import Layer
+from gpubox.model import labels
+from gpubox.publish import evidence
+from gpubox.publish.evidence import Evidence
+from gpubox.registry.repository import Manifest, Repository, parse
+from gpubox.util.errors import FailedError
+
+
+class _Step(BaseModel):
+    created_by: str = ""
+    empty_layer: bool = False
+
+
+class _Settings(BaseModel):
+    Labels: dict[str, str] | None = None
+
+
+class _Config(BaseModel):
+    created: str | None = None
+    config: _Settings | None = None
+    history: list[_Step] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    # What the tag points to, which may be an index.
+    manifest: Manifest
+    image_id: str
+    labels: dict[str, str]
+    created: str | None
+    # Compressed.
+    layers: list[Layer]
+    evidence: Evidence
+
+    @property
+    def digest(self) -> str:
+        return self.manifest.digest
+
+    @property
+    def inputs(self) -> str | None:
+        return self.labels.get(labels.INPUTS)
+
+
+def read(repository: Repository, reference: str) -> Published | None:
+    """By tag or digest."""
+    if not (top := repository.manifest(reference)):
+        return None
+    own = _of_image(repository, top)
+    if not own or not own.body.config:
+        raise FailedError(f"{repository.name}:{reference} is no image for x86-64.", "Push over that tag.")
+    config = parse(_Config, repository.blob(own.body.config), f"The config of {repository.name}:{reference}")
+    steps = (step.created_by for step in config.history or [] if not step.empty_layer)
+    return Published(
+        manifest=top,
+        image_id=own.body.config.digest,
+        labels=(config.config.Labels if config.config else None) or {},
+        created=config.created,
+        layers=[Layer(next(steps, ""), layer.size) for layer in own.body.layers],
+        evidence=evidence.read(repository, top.digest, own.body.config.digest),
+    )
+
+
+def image_id(repository: Repository, manifest: Manifest) -> str | None:
+    own = _of_image(repository, manifest)
+    return own.body.config.digest if own and own.body.config else None
+
+
+def _of_image(repository: Repository, top: Manifest) -> Manifest | None:
+    """With containerd's store, Docker pushes an index of the image and its provenance."""
+    members = [one for one in top.body.manifests or [] if (one.platform or {}).get("architecture") == "amd64"]
+    return repository.manifest(members[0].digest) if members else top

@@ -1,0 +1,89 @@
+"""Getting a published image into an engine, under the name that a build would give it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpubox.build.builder import move_aliases
+from gpubox.build.images import Found
+from gpubox.engines import Engine
+from gpubox.model.levels import Level
+from gpubox.model.mislabelling import mislabelling
+from gpubox.model.target import REPOSITORY, Target
+from gpubox.publish import published, tags
+from gpubox.publish.published import Published
+from gpubox.publish.upload import progress
+from gpubox.registry.repository import Repository
+from gpubox.util import files
+from gpubox.util.errors import FailedError, MissingError
+
+LISTED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pulled:
+    target: str
+    image: str
+    source: str | None = None
+    digest: str | None = None
+    image_id: str | None = None
+    level: Level | None = None
+    gpus: tuple[str, ...] = ()
+    verified: str | None = None
+    sbom: bool = False
+    error: str | None = None
+
+
+def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str, Published]:
+    """The tag and its image. An alias that was not published is served by the target that it runs as."""
+    for name in dict.fromkeys([target.tag, target.name]):
+        tag = tags.candidate(name) if candidate else name
+        if image := published.read(repository, tag):
+            return tag, image
+    known = repository.tags()
+    others = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+    remedy = f"It has {', '.join(others[:LISTED])}{' and more' * (len(others) > LISTED)}. " if others else ""
+    if not candidate and tags.candidate(target.tag) in known:
+        remedy += "To get its candidate, pass --candidate."
+    else:
+        remedy += f"`ci --target {target.tag}` publishes it, and `build` makes it here."
+    raise MissingError(f"{repository.name} has no {'candidate' if candidate else 'release'} of {target.tag}.", remedy)
+
+
+def fetch(engine: Engine, repository: Repository, target: Target, image: Published) -> Found:
+    """By digest, so that it is the image whose evidence was read."""
+    if reason := mislabelling(target, image.labels):
+        raise FailedError(f"{repository.name}@{image.digest} is not pulled: {reason}.", "Publish that target again.")
+    name = f"{REPOSITORY}:{target.name}"
+    with files.exclusive(target.name):
+        local = before = engine.image(name)
+        if not local or engine.image_id(local) != image.image_id:
+            with progress(f"{target.tag}: pulling from {repository.name}") as on_status:
+                local = repository.pull_into(engine, image.digest, name, on_status)
+            if before:
+                move_aliases(engine, target, before, local)
+        if target.alias:
+            engine.tag(local, target.image)
+    return Found(engine, local, target.image, target)
+
+
+def pull(engine: Engine, repository: Repository, target: Target, candidate: bool, folder: Path | None) -> Pulled:
+    """With a folder, the evidence is written there too."""
+    tag, image = locate(repository, target, candidate)
+    fetch(engine, repository, target, image)
+    report = image.evidence.best
+    if folder and report:
+        report.write(folder / f"{target.tag}.report.json")
+    if folder and image.evidence.sbom:
+        with files.replacing(folder / f"{target.tag}.spdx.json") as draft:
+            draft.write_bytes(repository.blob(image.evidence.sbom))
+    return Pulled(
+        target=target.name,
+        image=target.image,
+        source=f"{repository.name}:{tag}",
+        digest=image.digest,
+        image_id=image.image_id,
+        level=report.level if report else None,
+        gpus=tuple(report.gpus if report else ()),
+        verified=report.created if report else None,
+        sbom=image.evidence.sbom is not None,
+    )

@@ -1,0 +1,130 @@
+"""Publishing an image that has the evidence for it."""
+
+from dataclasses import dataclass, replace
+
+from gpubox.build.images import Found
+from gpubox.engines import logins
+from gpubox.locks.store import Locks
+from gpubox.model import labels
+from gpubox.model.levels import Level
+from gpubox.model.mislabelling import refuse_mislabelled
+from gpubox.model.target import Target
+from gpubox.publish import releases, sbom, tags, upload
+from gpubox.registry.connection import RefusedError
+from gpubox.registry.repository import Repository
+from gpubox.render.context import render
+from gpubox.util import console, files
+from gpubox.util.errors import FailedError, GpuboxError, MissingError
+from gpubox.verify.clearance import passing_report
+from gpubox.verify.report import Report, stored
+
+# How a registry says that it will not take what it was sent.
+WILL_NOT_STORE = (400, 403, 405, 406, 413, 415, 422)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pushed:
+    target: str
+    image: str
+    image_id: str | None = None
+    level: Level | None = None
+    digest: str | None = None
+    # The name that never moves.
+    release: str | None = None
+    sbom: bool = False
+    error: str | None = None
+
+
+def repository(registry: str) -> str:
+    return f"{registry}/gpubox"
+
+
+def evidence(found: Found, required: Level) -> Report:
+    if labels.REHEARSAL in found.image.labels:
+        raise FailedError(f"{found.reference} is not pushed: it is a rehearsal, built from stand-ins.")
+    report = passing_report(found, required, "pushed")
+    if reason := releases.objection(found.target, releases.Unpublished.of(found), report, required):
+        raise FailedError(f"{found.reference} is not pushed: {reason}", f"Run `verify --target {found.target.tag}`.")
+    return report
+
+
+def candidate_evidence(found: Found) -> Report | None:
+    """A candidate needs no report, but one that is known to fail is not worth a GPU's time."""
+    refuse_mislabelled(found.target, found.image.labels, f"{found.reference} is not pushed")
+    report = stored(found.target.name, found.engine.image_id(found.image))
+    return evidence(found, "inspected") if report or labels.REHEARSAL in found.image.labels else None
+
+
+def reference(registry: str, target: Target, candidate: bool = False) -> str:
+    return f"{repository(registry)}:{tags.candidate(target.tag) if candidate else target.tag}"
+
+
+def push(
+    found: Found,
+    registry: str,
+    required: Level,
+    locks: Locks | None = None,
+    candidate: bool = False,
+    with_sbom: bool = True,
+) -> Pushed:
+    target, remote = found.target, Repository(repository(registry))
+    report = candidate_evidence(found) if candidate else evidence(found, required)
+    pushed = Pushed(
+        target=target.name,
+        image=reference(registry, target, candidate),
+        image_id=found.engine.image_id(found.image),
+        level=report.level if report else None,
+    )
+    with files.exclusive(target.name):
+        if not candidate and (cause := _why_only_the_engine_gets_in(found, remote)):
+            return replace(pushed, digest=_push_alone(found, remote, cause))
+        image = upload.upload(remote, found)
+        document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
+        try:
+            image = upload.attach(remote, image, report, document, render(target, locks) if locks else None)
+        except RefusedError as refusal:
+            if candidate or not refusal.writing or refusal.status not in WILL_NOT_STORE:
+                raise
+            return replace(pushed, digest=_push_alone(found, remote, refusal))
+        released = releases.release(remote, target, image, report, required) if report and not candidate else None
+    return replace(
+        pushed, digest=image.digest, release=released.release if released else None, sbom=bool(image.evidence.sbom)
+    )
+
+
+def _why_only_the_engine_gets_in(found: Found, remote: Repository) -> GpuboxError | None:
+    """Only if gpubox is shut out both before and after the engine gets in. Otherwise the registry was down for a
+    while, or shows a repository only once it has been pushed to."""
+    try:
+        remote.tags()
+        return None
+    except (MissingError, RefusedError) as error:
+        denied = isinstance(error, RefusedError) and error.status in (401, 403)
+        if remote.answered and not denied:
+            raise
+    upload.send(remote, found, tags.candidate(found.target.tag))
+    try:
+        remote.tags()
+        return None
+    except (MissingError, RefusedError) as error:
+        # The engine may have a login that gpubox cannot read.
+        no_login = isinstance(error, RefusedError) and error.status == 401 and not logins.stored_logins(remote.name)
+        if remote.answered and not no_login:
+            raise
+        return error
+
+
+def _sbom(found: Found, name: str) -> bytes | None:
+    try:
+        return sbom.make(found, name)
+    except GpuboxError as error:
+        console.note(f"{error}\n{found.target.tag} is pushed with no SBOM.", "yellow")
+        return None
+
+
+def _push_alone(found: Found, remote: Repository, cause: GpuboxError) -> str:
+    """An engine may have a way to the registry that gpubox lacks, and a registry may take nothing but images."""
+    name = found.target.tag
+    digest = upload.send(remote, found, name)
+    console.note(f"{cause}\nSo {name} is pushed with no report, no SBOM and no numbered tag.", "yellow")
+    return digest

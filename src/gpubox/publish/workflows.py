@@ -1,0 +1,22 @@
+"""The GitHub workflow of the image pipeline. `python -m gpubox.publish.workflows` prints gpubox's own."""
+
+from pathlib import Path
+
+from gpubox.util import templating
+
+PATH = ".github/workflows/images.yml"
+# actionlint takes any other runner label for a typo.
+LABELS = b"self-hosted-runner:\n  labels: [gpu]\n"
+
+
+def github_files(own: bool = False) -> dict[str, bytes]:
+    """By path in a repository. They differ only in where gpubox comes from: `own` takes it from the checkout."""
+    # GitHub's expressions have jinja's usual braces.
+    environment = templating.environment(
+        Path(__file__).with_name("templates"), variable_start_string="<<", variable_end_string=">>"
+    )
+    return {PATH: environment.get_template("images.yml.j2").render(own=own).encode(), ".github/actionlint.yaml": LABELS}
+
+
+if __name__ == "__main__":
+    print(github_files(own=True)[PATH].decode(), end="")

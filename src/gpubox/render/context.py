@@ -1,0 +1,159 @@
+"""A target as files: a Dockerfile with its whole context, and the toolbox definitions. No network."""
+
+import json
+import posixpath
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gpubox.backends import GPU_BACKENDS
+from gpubox.locks.store import INSTALLER, Locks, conda_request
+from gpubox.model import labels, llama
+from gpubox.model.target import (
+    BACKEND_DIR,
+    PREFIX,
+    REPOSITORY,
+    Environment,
+    Target,
+    box_name,
+    site_packages,
+    unofficial,
+)
+from gpubox.render.additions import additions
+from gpubox.util import files, templating
+from gpubox.util.errors import InputError
+from gpubox.util.paths import BUILD_SCRIPTS, PROBES
+
+TEMPLATES = Path(__file__).with_name("templates")
+WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
+IMAGE_TEMPLATES = ("Dockerfile", "config/constraints.txt", "config/pip.conf", "config/profile.sh")
+BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh", "apptainer.def")
+
+
+@dataclass(frozen=True)
+class Context:
+    files: files.Tree
+    # The llama-cpp-python wheel's name: a hash of the toolchain, the source and the flags.
+    wheel: str
+
+    @property
+    def inputs(self) -> dict[str, bytes]:
+        """What goes into the image, which is the same for a target and its aliases."""
+        return {name: content for name, content in self.files.items() if name not in BOX_TEMPLATES}
+
+    @property
+    def digest(self) -> str:
+        return files.tree_digest(self.inputs)
+
+
+def render(target: Target, locks: Locks) -> Context:
+    parts = target.parts
+    gpu = GPU_BACKENDS.get(target.backend)
+    texts = {
+        "locks/installer.txt": _pip_list(INSTALLER, locks),
+        "locks/toolchain.txt": _conda_list(parts.toolchain, locks),
+        "locks/llama-cpp-python.txt": _pip_list(target.llama_source, locks),
+        "locks/conda.txt": _conda_list(parts.runtime, locks),
+        "config/target.json": json.dumps({"target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}) + "\n",
+    }
+    if parts.runtime.pip:
+        texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
+    tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
+
+    # A new digest of Debian's image is no new toolchain: that comes from its packages.
+    base = parts.base.image.partition("@")[0] if parts.base.suite else parts.base.image
+    system = [parts.builder_image or base, *parts.build_packages] if parts.build_packages else []
+    flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
+    wheel = "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
+    stack_inputs = {name: tree[name] for name in tree if name.startswith("locks/") or name == "scripts/build-source"}
+    added = additions(target, locks, stack_inputs) if target.recipes else None
+    tree |= added.files if added else {}
+    values = {
+        "added": added,
+        "target": target,
+        "parts": parts,
+        "description": _description(target),
+        "labels": _labels(target),
+        "stage_label": labels.STAGE,
+        "wheel": wheel,
+        "prefix": PREFIX,
+        "backend_dir": BACKEND_DIR,
+        "site_packages": site_packages(target.python),
+        "llama_library_dir": llama.library_dir(target.llama_cpp),
+        "rpath": _rpath(target),
+        "kernels": parts.kernel_data,
+        "system_runtime": parts.shared_runtime == "system",
+        "runtime_library": gpu and next(iter(gpu.runtime_libraries), None),
+        "repository": REPOSITORY,
+        "unofficial": unofficial(target),
+        "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
+        "box": box_name(target),
+        "gpu": gpu,
+        "distrobox_settings": gpu.distrobox_settings if gpu else (),
+    }
+    for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES, *(["config/find-gpu"] if gpu else [])):
+        tree[name] = templating.render(TEMPLATES / f"{Path(name).name}.j2", **values).encode()
+    unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
+    return Context({name: content for name, content in tree.items() if name not in unused}, wheel)
+
+
+def _rpath(target: Target) -> str:
+    """The way to torch's libraries is relative, so that one wheel serves every Python."""
+    to_torch = posixpath.relpath("/torch/lib", f"/{llama.library_dir(target.llama_cpp)}")
+    return ":".join(["$ORIGIN", *([f"$ORIGIN/{to_torch}"] if target.parts.shared_runtime else []), f"{PREFIX}/lib"])
+
+
+def check_destination(folder: Path) -> None:
+    """Rendering replaces the whole folder, so it must be one that an earlier render made."""
+    if folder.exists() and not (folder / "config" / "target.json").is_file():
+        raise InputError(f"{folder} exists, and gpubox did not render it.", "Move it, or name another --out.")
+
+
+@cache
+def _copied_files() -> files.Tree:
+    folders = {"scripts": BUILD_SCRIPTS, "bin": PROBES}
+    return {
+        f"{name}/{path}": content
+        for name, folder in folders.items()
+        for path, content in files.read_tree(folder).items()
+    }
+
+
+def _conda_list(environment: Environment, locks: Locks) -> str:
+    lock = locks.find(environment)
+    return _lines(lock.conda if lock else conda_request(environment))
+
+
+def _pip_list(environment: Environment, locks: Locks) -> str:
+    lock = locks.find(environment)
+    return _lines(lock.pip if lock else [*environment.pip, *environment.pip_sources])
+
+
+def _lines(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _description(target: Target) -> str:
+    torch = f"torch {target.parts.torch}, " if target.parts.torch else ""
+    hardware = ", ".join(target.archs) or (target.backend if target.backend in GPU_BACKENDS else "the CPU")
+    recipes = f", with {', '.join(recipe.name for recipe in target.recipes)}" if target.recipes else ""
+    return f"Python {target.python}, {torch}llama-cpp-python {target.llama_cpp} for {hardware}{recipes}"
+
+
+def _labels(target: Target) -> dict[str, str]:
+    found = {
+        "org.opencontainers.image.title": f"gpubox {target.name}",
+        "org.opencontainers.image.description": _description(target),
+        "org.opencontainers.image.ref.name": target.name,
+        labels.TARGET: target.name,
+        labels.RUNTIME: target.parts.runtime.name,
+        "io.gpubox.backend": target.backend,
+        "io.gpubox.toolkit": target.parts.toolkit,
+        "io.gpubox.archs": ",".join(target.archs),
+        "io.gpubox.python": target.python,
+        "io.gpubox.torch": target.parts.torch,
+        "io.gpubox.torchvision": target.parts.torchvision,
+        "io.gpubox.llama-cpp-python": target.llama_cpp,
+        "io.gpubox.recipes": ",".join(recipe.name for recipe in target.recipes),
+    }
+    return {name: value for name, value in found.items() if value}
