@@ -129,7 +129,7 @@ def test_the_baseline_has_one_stage_the_toolkit_and_our_versions(name, toolkit):
 def test_the_sandbox_runs_its_own_copy_and_gives_a_failure_no_time(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with sandbox() as copy:
-        assert str(copy.bundled(paths.PROBES)) in copy.python("from gpubox import paths; print(paths.PROBES)").text
+        assert str(copy.bundled(paths.PROBES)) in copy.python("from gpubox.util import paths; print(paths.PROBES)").text
         run = copy.gpubox("targets", "--target=cpu", "--json")
         assert json.loads(run.text[run.text.index("[") : run.text.rindex("]") + 1])[0]["name"] == "cpu"
         assert run.peak_bytes > 0

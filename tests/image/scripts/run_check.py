@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 KEPT_BYTES = 20_000
-# The functions that gpubox.recipes.shell.pipes puts before a pipe's writer, in a subshell of its own.
+# The functions that gpubox.matrix.shell.pipes puts before a pipe's writer, in a subshell of its own.
 WRITERS = """
 __gpubox_direct() { trap '__gpubox_code=$?; exit $((__gpubox_code == 141 ? 0 : __gpubox_code))' EXIT; };
 __gpubox_relayed() {
