@@ -76,8 +76,8 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     && rm -f /usr/bin/*lto-dump*
 
 # The installer runs from its own stage, with that stage's libraries. Installing there and copying the result would
-# store it twice, and make Podman read all of it in every later build. Its copy of the channel's index is large, and
-# names the mirror.
+# store it twice, and make Podman read all of it in every later build. The installer's copy of conda-forge's index is
+# removed, because it is large and names the mirror.
 COPY scripts/conda_env.py scripts/finish-env locks/conda.txt /opt/gpubox/build/
 RUN --mount=type=bind,from=installer,target=/mnt \
     --mount=type=secret,id=network --mount=type=secret,id=ca \

@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: cpu-torch2.10.0-py3.10
@@ -96,3 +96,4 @@ conda:
 - xorg-libxdmcp 1.1.5 h7cc23a3_2 8a095df9bc1d2e50f2504ce8858a047ae29ea634aad6cc0b43298c63361da6d9
 - zlib-ng 2.3.3 hce19668_1 8b786bb4380fa69a718b08a400040b865bc9207eda337e0a1955717c3c3a9403
 - zstd 1.5.7 hb78ec9c_7 47d682b9f6d6ec9eb1a6e6c3e75ea6273e899e78fb7fc59f81d39745009fbc60
+# end of lock

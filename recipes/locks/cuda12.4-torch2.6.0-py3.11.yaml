@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: cuda12.4-torch2.6.0-py3.11
@@ -73,3 +73,4 @@ pip:
 - torchvision==0.21.0 --hash=sha256:3891cd086c5071bda6b4ee9d266bb2ac39c998c045c2ebcd1e818b8316fb5d41
 - triton==3.2.0 --hash=sha256:8009a1fb093ee8546495e96731336a33fb8856a38e45bb4ab6affd6dbc3ba220
 - typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+# end of lock

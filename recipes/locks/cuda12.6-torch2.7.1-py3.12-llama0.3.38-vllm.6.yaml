@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   stack: e77a89710c014710
@@ -139,3 +139,4 @@ pip:
 - xformers==0.0.31 --hash=sha256:50aedaea82a38d7d28631f77617d1ed1f6f37c60bdc4bf167a69cbc0e39cee76
 - xgrammar==0.1.21 --hash=sha256:f9247641c73eec6e972cec15156a8844957334204ba79ad1abdb0d7b03def8a1
 - yarl==1.25.1 --hash=sha256:681c758b0490f9e96b78e5fa8e8dc6e648e9185bb6eaebe73183c33ea0c445f3 --hash=sha256:c6f117789d22dce188e5754e8bc65b7e6ebf8cb73963b9fa761f672a5883769d
+# end of lock

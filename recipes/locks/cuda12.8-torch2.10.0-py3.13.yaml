@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: cuda12.8-torch2.10.0-py3.13
@@ -74,3 +74,4 @@ pip:
 - torchvision==0.25.0 --hash=sha256:855c0dc6d37f462482da7531c6788518baedca1e0847f3df42a911713acdfe52
 - triton==3.6.0 --hash=sha256:10c7f76c6e72d2ef08df639e3d0d30729112f47a56b0c81672edc05ee5116ac9
 - typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+# end of lock

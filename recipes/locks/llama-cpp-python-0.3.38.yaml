@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: llama-cpp-python-0.3.38
@@ -7,3 +7,4 @@ request:
   - llama-cpp-python==0.3.38
 pip:
 - llama-cpp-python==0.3.38 --hash=sha256:0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f
+# end of lock

@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: no-torch-py3.13
@@ -45,3 +45,4 @@ pip:
 - markupsafe==3.0.4 --hash=sha256:434139499bb20b502ed3baa1f169e618f924a97e7a777fea1a49446d80106cf6
 - numpy==2.5.5 --hash=sha256:824025655df929268bfe6b47ed91a00d14209a6f760847cf150be446829e1ce4
 - typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+# end of lock

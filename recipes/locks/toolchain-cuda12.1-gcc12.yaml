@@ -1,4 +1,4 @@
-# Written by gpubox. Delete this file to lock again.
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
 version: 1
 request:
   name: toolchain-cuda12.1-gcc12
@@ -105,3 +105,4 @@ conda:
 - wheel 0.48.0 pyhd8ed1ab_0 ba64b29b6d418024cb565081a1799262cb2780d2534ff4c14f76aa858c4286cd
 - xxhash 0.8.3 hec8ed23_1 540cf88e742b381244cbfdd2918cd5ed7523c1b0cc2945f3bb63620095c10e50
 - zstd 1.5.7 hb78ec9c_7 47d682b9f6d6ec9eb1a6e6c3e75ea6273e899e78fb7fc59f81d39745009fbc60
+# end of lock

@@ -3,7 +3,8 @@
 import pytest
 
 from gpubox.backends import GPU_BACKENDS
-from gpubox.host.pci import pci_cards
+from gpubox.host import pci
+from gpubox.host.machine import Machine
 from support import details
 
 pytestmark = pytest.mark.long
@@ -17,7 +18,7 @@ def inside(podman):
 
 
 def test_it_reaches_level_cpu_with_no_driver_and_no_further(podman, inside):
-    if pci_cards(GPU_BACKENDS["cuda"].pci_vendors):
+    if pci.addresses(Machine(), GPU_BACKENDS["cuda"].pci_vendors):
         pytest.skip("this host has an NVIDIA card; run `invoke verify`")
     [report] = podman.gpubox_json("verify", "--target", TARGET, "--require", "gpu", expect=1)
     assert (report["level"], report["passed"]) == ("cpu", False)

@@ -6,8 +6,8 @@ import pytest
 
 from gpubox.backends import GPU_BACKENDS
 from gpubox.cli.printing import reports
-from gpubox.host import Card
-from gpubox.host.pci import pci_cards
+from gpubox.host import Card, pci
+from gpubox.host.machine import Machine
 from gpubox.util.errors import InputError
 from gpubox.verify import gpu, report
 from support import made_up_report
@@ -49,11 +49,11 @@ def test_a_card_that_cannot_be_identified_is_a_fault_and_no_card_is_a_skip():
 
 
 def test_only_the_vendors_display_devices_count(tmp_path):
-    for name, vendor, kind in [("a", "0x10de", "0x030200"), ("b", "0x10de", "0x040300"), ("c", "0x8086", "0x030000")]:
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "vendor").write_text(vendor + "\n")
-        (tmp_path / name / "class").write_text(kind + "\n")
-    assert pci_cards(CUDA.pci_vendors, tmp_path) == ["a"]
+    for slot, (vendor, kind) in enumerate([("0x10de", "0x030200"), ("0x10de", "0x040300"), ("0x8086", "0x030000")]):
+        (device := tmp_path / pci.PCI_DEVICES / f"0000:0{slot}:00.0").mkdir(parents=True)
+        (device / "vendor").write_text(vendor + "\n")
+        (device / "class").write_text(kind + "\n")
+    assert pci.addresses(Machine(tmp_path), CUDA.pci_vendors) == ["0000:00:00.0"]
 
 
 @pytest.mark.parametrize(

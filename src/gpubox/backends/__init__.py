@@ -3,13 +3,26 @@
 from gpubox.backends.base import Backend, GpuBackend
 from gpubox.backends.cpu import Cpu
 from gpubox.backends.cuda import Cuda
+from gpubox.backends.judging import Judging
 from gpubox.backends.portable import OpenCl, Vulkan
 from gpubox.backends.rocm import Rocm
+from gpubox.backends.running import Running
 
-__all__ = ["BACKENDS", "GPU_BACKENDS", "VENDOR_BACKENDS", "Backend", "GpuBackend", "builtin_stacks", "parse_arch"]
+__all__ = [
+    "BACKENDS",
+    "GPU_BACKENDS",
+    "VENDOR_BACKENDS",
+    "Backend",
+    "GpuBackend",
+    "Judging",
+    "Running",
+    "builtin_stacks",
+    "parse_arch",
+]
 
 BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda(), Rocm(), Vulkan(), OpenCl())}
 GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
+# Where a host has cards of both vendors and all else is equal, doctor prefers the first.
 VENDOR_BACKENDS = {"nvidia": GPU_BACKENDS["cuda"], "amd": GPU_BACKENDS["rocm"]}
 
 
@@ -23,7 +36,7 @@ def parse_arch(text: str) -> str | None:
 
 
 def distance(origin: str, other: str) -> tuple[bool, int]:
-    """Another version of rocm is nearer than hip, which has no torch."""
+    """A sort key for how much two built-in stacks differ. Another rocm is nearer than hip, which has no torch."""
     order = list(builtin_stacks())
     other_kind = origin.rstrip("0123456789.") != other.rstrip("0123456789.")
     return other_kind, abs(order.index(origin) - order.index(other))

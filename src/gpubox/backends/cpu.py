@@ -1,8 +1,9 @@
 """No GPU: conda-forge's CPU build of torch."""
 
 from gpubox.backends.base import Backend
+from gpubox.backends.building import Steps
 from gpubox.model import facts, llama
-from gpubox.model.target import DEFAULT_PYTHON, Environment, Parts, Stack, python_specs
+from gpubox.model.target import DEFAULT_PYTHON, Environment, Parts, Stack, Target, python_specs
 
 
 class Cpu(Backend):
@@ -39,3 +40,6 @@ class Cpu(Backend):
             install_gb=6,
             compile_gb=3,
         )
+
+    def steps(self, target: Target) -> Steps:
+        return Steps(system=("compiler",))

@@ -1,15 +1,17 @@
 """NVIDIA: torch's CUDA wheels, and llama.cpp compiled by conda-forge's nvcc against their libraries."""
 
-import csv
 import re
 from collections.abc import Sequence
 
 from gpubox import host
-from gpubox.backends.base import Drivers, GpuBackend
-from gpubox.host import Card, GroupPassing, commands
+from gpubox.backends.base import GpuBackend
+from gpubox.backends.building import Steps
+from gpubox.backends.running import Drivers
+from gpubox.host import Card, GroupPassing, nvidia
+from gpubox.host.model import Gpu, Host
+from gpubox.host.model import version as version_numbers
 from gpubox.model import facts, llama
-from gpubox.model.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, python_specs
-from gpubox.util.errors import MissingError
+from gpubox.model.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, Target, python_specs
 
 FIRST_WITH_BF16 = 80
 # nvidia-smi ignores the mask by itself.
@@ -56,6 +58,7 @@ def _toolchain(version: str, gcc: int) -> Environment:
 class Cuda(GpuBackend):
     name = "cuda"
     vendor = "NVIDIA"
+    takes_nvidia_wheels = True
     pci_vendors = (host.NVIDIA,)
     device_mask = "CUDA_VISIBLE_DEVICES"
     mask_order = (("CUDA_DEVICE_ORDER", "PCI_BUS_ID"),)
@@ -150,6 +153,14 @@ class Cuda(GpuBackend):
             compile_gb=7,
         )
 
+    def steps(self, target: Target) -> Steps:
+        return Steps(
+            after_compile=("check-wheel",),
+            system=("compiler",),
+            runtime=("cuda/torch",),
+            after_llama=("cuda/driver-links",),
+        )
+
     def code_runs_on(self, code: str, card: str) -> bool:
         """On the same major architecture, from its own minor upwards. sm90a runs on sm90 alone."""
         if not code.startswith("sm"):
@@ -173,7 +184,7 @@ class Cuda(GpuBackend):
         return max((facts.cuda().oldest_drivers.get(int(major), 0) for major in majors), default=0)
 
     def parse_card(self, text: str) -> str | None:
-        """sm90a names code, whose card is sm90."""
+        """sm90a is a name for code, and the card that runs it is sm90."""
         return self.parse_arch(re.sub(r"(?<=\d)[af]$", "", text.lower()))
 
     def known_cards(self) -> list[str]:
@@ -191,16 +202,18 @@ class Cuda(GpuBackend):
         toolkit = facts.cuda().toolkits[_version(stack)]
         return Drivers(toolkit.oldest_driver, toolkit.driver)
 
+    def driver_branch(self, host: Host) -> int | None:
+        return next(iter(version_numbers(host.nvidia.driver)), None)
+
+    def driver_rejects(self, host: Host, gpu: Gpu) -> bool:
+        """nvidia-smi must have answered with an error. Where it is missing or silent, nothing is known."""
+        return not gpu.arch and bool(host.nvidia.smi and host.nvidia.smi.status == "failed")
+
     def has_bf16(self, arch: str) -> bool:
         return _number(arch) >= FIRST_WITH_BF16
 
     def cards(self) -> list[Card]:
-        query = ["nvidia-smi", "--query-gpu=uuid,name,compute_cap", "--format=csv,noheader"]
-        [answer] = commands.ask({"cards": query}).values()
-        if not answer.ok:
-            raise MissingError(f"nvidia-smi {answer.complaint}")
-        rows = csv.reader(answer.text.splitlines(), skipinitialspace=True)
-        return [Card(id=row[0], name=row[1], arch=self.parse_arch(row[2])) for row in rows if len(row) == 3]
+        return nvidia.cards()
 
     def run_flags(self, engine: str, groups: GroupPassing) -> list[str]:
         if engine == "docker":

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from gpubox import host
 from gpubox.backends.base import GpuBackend
+from gpubox.backends.building import Steps
 from gpubox.backends.cuda import Cuda
 from gpubox.host import Card, GroupPassing
 from gpubox.model import facts, llama
-from gpubox.model.target import DEBIAN_13, Parts, Stack
+from gpubox.model.target import DEBIAN_13, Parts, Stack, Target
 from gpubox.util.errors import MissingError
 
 
@@ -36,6 +37,15 @@ class Portable(GpuBackend):
 
     def settings(self, stack: Stack) -> set[str]:
         return set()
+
+    def steps(self, target: Target) -> Steps:
+        return Steps(
+            builder=("builder-from-packages",),
+            after_compile=("check-wheel",),
+            system=("packages",),
+            runtime=("pip-packages",),
+            after_llama=("check-links",),
+        )
 
     def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:
         return any(name.startswith(self.api_libraries) for name in needs)
@@ -66,9 +76,11 @@ class Vulkan(Portable):
     name = "vulkan"
     vendor = "AMD, Intel or NVIDIA"
     pci_vendors = (host.AMD, host.INTEL, host.NVIDIA)
+    # Intel's.
+    other_drivers = ("i915", "xe")
     api_libraries = ("libvulkan.so",)
     host_variables = "GGML_VK_VISIBLE_DEVICES="
-    # This leaves lavapipe, and has llama.cpp take it.
+    # These hide every driver but lavapipe, which runs on the CPU, and tell llama.cpp to use that one.
     hiding_gpus = (("VK_LOADER_DRIVERS_SELECT", "lvp*"), ("GGML_VK_VISIBLE_DEVICES", "0"))
 
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gpubox import host
 from gpubox.backends.base import GpuBackend
+from gpubox.backends.building import Steps
 from gpubox.host import Card, GroupPassing, amd
 from gpubox.host.machine import Machine
 from gpubox.model import facts, llama
@@ -18,6 +20,7 @@ from gpubox.model.target import (
     Pairs,
     Parts,
     Stack,
+    Target,
     python_specs,
     site_packages,
 )
@@ -47,6 +50,30 @@ grep -shoP '^drm_render_minor \K[1-9]\d*' "$nodes"/{?,??,???}/properties | while
     echo "$index, $(<"$card/gpu_busy_percent"), $(($(<"$card/mem_info_vram_used") >> 20))"
 done"""
 
+TORCH_STEPS = Steps(
+    arguments=("builder-image-argument",),
+    builder=("builder-from-image",),
+    after_compile=("check-wheel",),
+    system=("compiler", "rocm/pruning-scripts"),
+    runtime=("rocm/torch",),
+    per_card=("rocm/kernel-data-from-torch", "rocm/check-kernel-data"),
+    after_llama=("rocm/check-shared-runtime",),
+)
+SYSTEM_RUNTIME_STEPS = replace(
+    TORCH_STEPS,
+    stages=("rocm/system-runtime",),
+    runtime=("rocm/torch-with-system-runtime",),
+    per_card=("rocm/kernel-data-from-system", "rocm/check-kernel-data"),
+)
+DEBIAN_STEPS = Steps(
+    builder=("builder-from-packages",),
+    after_compile=("check-wheel",),
+    system=("rocm/pruning-scripts", "rocm/packages"),
+    runtime=("pip-packages",),
+    per_card=("rocm/kernel-data-from-debian", "rocm/check-kernel-data"),
+    after_llama=("check-links",),
+)
+
 
 def _release(origin: str) -> facts.HipRelease:
     known = facts.amd()
@@ -66,7 +93,7 @@ def _cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[
     return (
         llama.option(llama_cpp, "HIP" if llama.has_backend_files(llama_cpp) else "HIPBLAS"),
         f"-DCMAKE_HIP_COMPILER={compiler}",
-        # Every release forwards this name, and only the later ones GPU_TARGETS.
+        # Every release of llama.cpp understands this name. Only the later ones know GPU_TARGETS.
         f"-DAMDGPU_TARGETS={';'.join(archs)}",
     )
 
@@ -142,6 +169,7 @@ class Rocm(GpuBackend):
     runtime_libraries = ("libamdhip64", "libhsa-runtime64", "librocblas")
     kernel_libraries = r"lib(hip|roc)blas\.so"
     host_variables = r"(HSA_OVERRIDE_GFX_VERSION(_\d+)?|(HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)="
+    reads_kernel_data = True
     login_check = "amd"
     passing_remedy = "Check that /dev/kfd and /dev/dri exist, and that you are in their groups (render and video)."
     apptainer_flag = "--rocm"
@@ -242,6 +270,15 @@ class Rocm(GpuBackend):
         for build in self.torch_builds(stack):
             return _with_torch(stack, facts.amd().rocm[version], build, archs, python)
         return _from_debian(stack, facts.amd().hip[version], archs, python)
+
+    def steps(self, target: Target) -> Steps:
+        if not target.parts.torch:
+            return DEBIAN_STEPS
+        return SYSTEM_RUNTIME_STEPS if target.parts.shared_runtime == "system" else TORCH_STEPS
+
+    def requires_kernel_data(self, library: str, card: str, by_torch: bool) -> bool:
+        """rocBLAS stands in where hipBLASLt has no kernels, except on the cards where torch counts on hipBLASLt."""
+        return library == "rocBLAS" or (by_torch and card.partition(":")[0] in facts.amd().hipblaslt_cards)
 
     def cards(self) -> list[Card]:
         machine = Machine(self._root)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpubox.backends import GPU_BACKENDS, VENDOR_BACKENDS
-from gpubox.host.model import Gpu, Host, version
+from gpubox.backends.cards import AS_THEY_ARE, served_cards
+from gpubox.host.model import Gpu, Host
 from gpubox.matrix.model import Matrix
 from gpubox.matrix.offer import Offer
 from gpubox.model.target import Target
 
 PASSED_THROUGH = "vfio-pci"
-# It has no compute interface, but Mesa's Vulkan runs on it.
-INTEL_DRIVERS = ("i915", "xe")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +25,11 @@ class Choice:
 def choose(host: Host, matrix: Matrix) -> Choice:
     if not host.gpus:
         on_cpu = [o for o in matrix.offers.values() if o.backend.name not in GPU_BACKENDS]
-        intel = any(card.driver in INTEL_DRIVERS for card in host.pci or ())
-        # Under WSL there is a GPU, which cannot be identified.
+        drivers = {driver for backend in GPU_BACKENDS.values() for driver in backend.other_drivers}
+        has_card = any(card.driver in drivers for card in host.pci or ())
+        # WSL has a GPU even when none can be identified, so the CPU is not recommended there.
         target = on_cpu[0].target(None, on_cpu[0].default_python) if on_cpu and not host.wsl else None
-        return Choice(gpu=None, target=target, fallback=next(iter(_for_any_card(matrix)), None) if intel else None)
+        return Choice(gpu=None, target=target, fallback=next(iter(_for_any_card(matrix)), None) if has_card else None)
     return min((for_gpu(host, matrix, gpu) for gpu in host.gpus), key=_rank)
 
 
@@ -42,17 +42,18 @@ def _rank(choice: Choice) -> tuple[object, ...]:
         {False: 0, None: 1, True: 2}[gpu.integrated],
         not target,
         not (target and target.parts.torch),
-        gpu.vendor != "nvidia",
+        list(VENDOR_BACKENDS).index(gpu.vendor),
         not gpu.arch,
-        # Like cards can differ by a few MiB.
+        # In GiB, as two cards of one model can differ by a few MiB.
         -round((gpu.memory_mib or 0) / 1024),
     )
 
 
 def for_gpu(host: Host, matrix: Matrix, gpu: Gpu) -> Choice:
-    if not gpu.bound or (gpu.vendor == "nvidia" and not gpu.arch and _smi_fails(host)):
+    backend = VENDOR_BACKENDS[gpu.vendor]
+    if not gpu.bound or backend.driver_rejects(host, gpu):
         return Choice(gpu=gpu, target=None)
-    backend, branch = VENDOR_BACKENDS[gpu.vendor], next(iter(version(host.nvidia.driver)), None)
+    branch = backend.driver_branch(host)
     peers = [other for other in host.gpus if (other.vendor, other.integrated) == (gpu.vendor, gpu.integrated)]
     offers = (offer for offer in matrix.offers.values() if offer.backend is backend)
     for_card = [(offer, target) for offer in offers if (target := _best_of(offer, gpu, peers))]
@@ -62,7 +63,7 @@ def for_gpu(host: Host, matrix: Matrix, gpu: Gpu) -> Choice:
         return max(0, backend.drivers(offer.stack).paired - branch) if branch else 0
 
     working = [pair for pair in for_card if not branch or branch >= backend.drivers(pair[0].stack).oldest]
-    # A toolkit that does not know the card runs its elder's code, but cannot compile for it.
+    # A toolkit that is older than the card comes last: its code for an earlier card runs, but it cannot compile more.
     working.sort(
         key=lambda pair: (not pair[1].alias and gpu.arch not in backend.archs(pair[0].stack), shortfall(pair[0]))
     )
@@ -76,13 +77,8 @@ def for_gpu(host: Host, matrix: Matrix, gpu: Gpu) -> Choice:
     )
 
 
-def _smi_fails(host: Host) -> bool:
-    """The driver itself then has no card. Where the program is missing or silent, nothing is known."""
-    return bool(host.nvidia.smi and host.nvidia.smi.status == "failed")
-
-
 def _best_of(offer: Offer, gpu: Gpu, peers: Sequence[Gpu]) -> Target | None:
-    """The one that serves the card and most of its peers, and then the nearest to the card."""
+    """Of the targets that serve the card, the one that serves most of the host's other cards, and then the nearest."""
     backend = VENDOR_BACKENDS[gpu.vendor]
 
     def served(name: str | None, card: Gpu) -> bool:
@@ -106,15 +102,10 @@ def cards_for(host: Host, target: Target) -> list[Gpu]:
     if not backend or not target.archs:
         return [gpu for gpu in host.gpus if backend and gpu.bound]
     own = [gpu for gpu in host.gpus if VENDOR_BACKENDS[gpu.vendor] is backend]
-    served = [gpu for gpu in own if gpu.arch and backend.settings_for(target.archs, gpu.arch) is not None]
-    served = [gpu for gpu in served if not gpu.integrated] or served
-
-    def settings(gpu: Gpu) -> object:
-        return backend.settings_for(target.archs, str(gpu.arch))
-
-    asked_for = [gpu for gpu in served if target.alias and gpu.arch == target.alias.card]
-    lead = next(iter(asked_for or sorted(served, key=lambda gpu: bool(settings(gpu)))), None)
-    return [gpu for gpu in served if lead and settings(gpu) == settings(lead)]
+    discrete = [gpu for gpu in own if not gpu.integrated]
+    groups = served_cards(backend, target.archs, discrete) or served_cards(backend, target.archs, own)
+    asked_for = (cards for cards in groups.values() if target.alias and target.alias.card in {c.arch for c in cards})
+    return next(asked_for, None) or groups.get(AS_THEY_ARE) or next(iter(groups.values()), [])
 
 
 def environment(host: Host, target: Target) -> dict[str, str]:

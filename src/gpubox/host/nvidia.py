@@ -5,10 +5,11 @@ import re
 import sys
 from collections.abc import Sequence
 
-from gpubox.host import NVIDIA, commands
+from gpubox.host import NVIDIA, Card, commands
 from gpubox.host.commands import Answer
 from gpubox.host.machine import Machine
 from gpubox.host.model import DRIVERS, CdiSpec, Gpu, Nvidia, PciCard
+from gpubox.util.errors import MissingError
 
 SMI, CUDA_INIT = "nvidia-smi", "cuInit"
 FIELDS = ("index", "name", "memory.total", "driver_version", "compute_cap")
@@ -53,8 +54,22 @@ def _rows(smi: Answer | None) -> list[dict[str, str]]:
     return [{key: value for key, value in zip(FIELDS, row, strict=False) if value[:1] != "["} for row in rows]
 
 
+def _arch(compute_capability: str) -> str | None:
+    found = re.fullmatch(r"([1-9][0-9]?)\.([0-9])", compute_capability)
+    return f"sm{found[1]}{found[2]}" if found else None
+
+
+def cards() -> list[Card]:
+    """By UUID, which holds in any container. `gpus` avoids it, as a saved host must not identify a machine."""
+    answer = commands.ask({SMI: _query(("uuid", "name", "compute_cap"))})[SMI]
+    if not answer.ok:
+        raise MissingError(f"{SMI} {answer.complaint}")
+    rows = csv.reader(answer.text.splitlines(), skipinitialspace=True)
+    return [Card(id=row[0], name=row[1], arch=_arch(row[2])) for row in rows if len(row) == 3]
+
+
 def _module_line(machine: Machine) -> str:
-    """The parentheses name the account and the machine that built it."""
+    """The text in parentheses is hidden, as it names the account and the machine that built the module."""
     return machine.read("proc/driver/nvidia/version", r"^NVRM.*", hide=r"\(.*?\)") or ""
 
 
@@ -67,14 +82,13 @@ def gpus(machine: Machine, pci: Sequence[PciCard]) -> list[Gpu]:
     nodes = tuple(machine.names("dev", r"nvidia([0-9]+|ctl|-uvm)"))
     listed = []
     for row in _rows(machine.record.commands.get(SMI)):
-        capability = re.fullmatch(r"([1-9][0-9]?)\.([0-9])", row.get("compute_cap", ""))
         memory = re.match(r"[0-9]{1,9}", row.get("memory.total", ""))
         listed.append(
             Gpu(
                 vendor="nvidia",
                 name=row.get("name", "NVIDIA GPU"),
                 driver=DRIVERS["nvidia"],
-                arch=f"sm{capability[1]}{capability[2]}" if capability else None,
+                arch=_arch(row.get("compute_cap", "")),
                 integrated=False,
                 index=int(row["index"]),
                 memory_mib=int(memory[0]) if memory else None,

@@ -1,19 +1,30 @@
 """The graphics cards on the PCI bus, whether or not they have a driver."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-PCI_DEVICES = Path("/sys/bus/pci/devices")
+from gpubox.host.machine import Machine
+from gpubox.host.model import PciCard
 
-
+PCI_DEVICES = "sys/bus/pci/devices"
 # Display controllers, and processing accelerators such as the MI300.
 GPU_CLASSES = ("0x03", "0x12")
 
 
-def pci_cards(vendors: Sequence[str], devices: Path = PCI_DEVICES) -> list[str]:
-    """The addresses of the vendors' display devices, whether or not they have a driver."""
-    return sorted(
-        device.name
-        for device in devices.glob("*")
-        if (device / "vendor").read_text().strip() in vendors and (device / "class").read_text().startswith(GPU_CLASSES)
+def cards(machine: Machine) -> tuple[PciCard, ...] | None:
+    """None where there is no bus to look at, or it lists nothing at all."""
+    devices = machine.names(PCI_DEVICES, r"[0-9a-f]+:[0-9a-f]+:[0-9a-f]+\.[0-9a-f]")
+    cards = (
+        PciCard(
+            address=device.rpartition("/")[2],
+            vendor=machine.read(f"{device}/vendor", r"0x\w{4}") or "",
+            device=machine.read(f"{device}/device", r"0x\w{4}") or "unknown",
+            driver=machine.driver(device),
+        )
+        for device in devices
+        if (machine.read(f"{device}/class") or "").startswith(GPU_CLASSES)
     )
+    return tuple(cards) if devices else None
+
+
+def addresses(machine: Machine, vendors: Sequence[str]) -> list[str]:
+    return [card.address for card in cards(machine) or () if card.vendor in vendors]

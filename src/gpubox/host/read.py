@@ -2,12 +2,10 @@
 
 import re
 
-from gpubox.host import amd, commands, containers, nvidia, session
+from gpubox.host import amd, commands, containers, nvidia, pci, session
 from gpubox.host.machine import Machine
-from gpubox.host.model import Host, PciCard, Setting
-from gpubox.host.pci import GPU_CLASSES
+from gpubox.host.model import Host, Setting
 
-PCI_DEVICES = "sys/bus/pci/devices"
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 START_UP_FILES = ("etc/environment", "~/.profile", "~/.bash_profile", "~/.bashrc", "~/.zshenv", "~/.zshrc")
 START_UP_FOLDERS = {"etc/profile.d": r".+\.sh", "~/.config/environment.d": r".+\.conf"}
@@ -32,12 +30,12 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
     kernel = _kernel(machine)
     wsl = bool(machine.exists("dev/dxg") or "microsoft" in (kernel or "").lower())
     distributions = _distributions(machine)
-    pci = _pci(machine)
-    of_amd = amd.gpus(machine, pci or ())
+    on_bus = pci.cards(machine)
+    of_amd = amd.gpus(machine, on_bus or ())
 
     if not machine.is_saved:
         record.env = session.variables()
-        questions = nvidia.questions(machine, pci, wsl)
+        questions = nvidia.questions(machine, on_bus, wsl)
         if not machine.live:
             record.commands = commands.ask(questions)
         else:
@@ -47,7 +45,7 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
             session.take(record, answers | (asked() if asked else {}))
         record.commands |= nvidia.ask_again(record.commands)
 
-    of_nvidia = nvidia.gpus(machine, pci or ())
+    of_nvidia = nvidia.gpus(machine, on_bus or ())
     paths = [path for gpu in (*of_nvidia, *of_amd) for path in gpu.nodes]
     paths += machine.names("dev/dri", r"(card|renderD)[0-9]+") if of_nvidia or of_amd else []
     nodes = {path: node for path in paths if (node := machine.node(path))}
@@ -71,7 +69,7 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
         and not machine.read("sys/fs/selinux/booleans/container_use_devices", r"\A1"),
         memory_mib=int(memory.split()[1]) // 1024 if memory else None,
         shared_memory_mib=_shared_memory(machine),
-        pci=pci,
+        pci=on_bus,
         gpus=(*of_nvidia, *of_amd),
         nvidia=nvidia.software(machine),
         has_amdttm=bool(machine.exists("sys/module/amdttm")),
@@ -100,22 +98,6 @@ def _distributions(machine: Machine) -> tuple[str, ...]:
     lines = machine.read("etc/os-release", r"""^ID(_LIKE)?=["']?[\w .-]+""") or ""
     values = dict(line.split("=") for line in lines.splitlines())
     return tuple(re.findall(r"[\w.-]+", f"{values.get('ID', '')} {values.get('ID_LIKE', '')}"))
-
-
-def _pci(machine: Machine) -> tuple[PciCard, ...] | None:
-    """None where there is no bus to look at, or it lists nothing at all."""
-    devices = machine.names(PCI_DEVICES, r"[0-9a-f]+:[0-9a-f]+:[0-9a-f]+\.[0-9a-f]")
-    cards = (
-        PciCard(
-            address=device.rpartition("/")[2],
-            vendor=machine.read(f"{device}/vendor", r"0x\w{4}") or "",
-            device=machine.read(f"{device}/device", r"0x\w{4}") or "unknown",
-            driver=machine.driver(device),
-        )
-        for device in devices
-        if (machine.read(f"{device}/class") or "").startswith(GPU_CLASSES)
-    )
-    return tuple(cards) if devices else None
 
 
 def _shared_memory(machine: Machine) -> int | None:

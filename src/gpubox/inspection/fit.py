@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.inspection import kernel_data
+from gpubox.backends import GPU_BACKENDS, Judging
 from gpubox.inspection.contents import Binary, Module
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH, Program, Route, Survey, backend_of
-from gpubox.model import facts
 from gpubox.model.findings import Finding, errors
 
 CPU_BUILD_REMEDIES = {
@@ -22,9 +20,9 @@ LEAST_SHARE = 0.5
 
 @dataclass(frozen=True)
 class GpuKind:
-    backend: GpuBackend
+    backend: Judging
     arch: str
-    # The branch of NVIDIA's driver, such as 550. None is taken to be new enough.
+    # The branch of the host's driver, such as 550. None is taken to be new enough.
     driver: int | None = None
 
 
@@ -63,7 +61,7 @@ def judge_program(program: Program, gpu: GpuKind) -> list[Finding]:
 
 
 def _judge_models(program: Program, gpu: GpuKind) -> Iterator[Finding]:
-    if program.models and gpu.backend is kernel_data.BACKEND and (lack := program.models.lacks(gpu.arch)):
+    if program.models and gpu.backend.reads_kernel_data and (lack := program.models.lacks(gpu.arch)):
         remedy = "Keep all of MIOpen's *.model files, whichever card they name, or build the image again."
         yield Finding("kernel-data", "error", f"MIOpen has {lack}.", remedy)
 
@@ -96,10 +94,8 @@ def _judge_route(program: Program, route: Route, gpu: GpuKind) -> Iterator[Findi
         if binary.damage or binary.modules:
             yield from _judge_library(binary, gpu, by_share=False)
     for library, folder in route.data.items():
-        # rocBLAS stands in where hipBLASLt has no kernels, except on the cards where torch counts on those.
-        prefers = program.name == TORCH and gpu.arch.partition(":")[0] in facts.amd().hipblaslt_cards
-        required = library == kernel_data.ROCBLAS or prefers or folder.named_for(gpu.arch)
-        if required and (lack := folder.lacks(gpu.arch)):
+        required = gpu.backend.requires_kernel_data(library, gpu.arch, by_torch=program.name == TORCH)
+        if (required or folder.named_for(gpu.arch)) and (lack := folder.lacks(gpu.arch)):
             yield Finding("kernel-data", "error", f"{library} has {lack}.", "Copy all of its files for this target.")
 
 
@@ -157,8 +153,9 @@ def helpers_without(survey: Survey, gpu: GpuKind) -> list[Finding]:
         if binary.modules and binary.path not in decisive and backend_of(binary) is gpu.backend
         if not _count(binary, gpu, with_ptx=True) and not binary.name.startswith(gpu.backend.opaque_libraries)
     ]
-    if gpu.backend is kernel_data.BACKEND:
-        names += [f.library for f in survey.data if f.library != kernel_data.ROCBLAS and f.lacks(gpu.arch)]
+    for folder in survey.data if gpu.backend.reads_kernel_data else ():
+        if not gpu.backend.requires_kernel_data(folder.library, gpu.arch, by_torch=False) and folder.lacks(gpu.arch):
+            names.append(folder.library)
     message = f"These helpers have no code for {gpu.arch}, so what uses them may fail: {', '.join(sorted(set(names)))}."
     return [Finding("helpers", "note", message)] if names else []
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ValidationError
 
-from gpubox.backends import GPU_BACKENDS, GpuBackend
+from gpubox.backends import GPU_BACKENDS, Judging
 from gpubox.inspection import kernel_data, miopen
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.kernel_data import DataFolder
@@ -27,7 +27,7 @@ DATA_OF = {"librocblas.so": kernel_data.ROCBLAS, "libhipblaslt.so": kernel_data.
 class Route:
     """One way in which a program reaches a GPU."""
 
-    backend: GpuBackend
+    backend: Judging
     own: Binary
     # The vendor's libraries whose kernels it cannot do without, and the names of those that are not there.
     vendors: list[Binary]
@@ -61,7 +61,7 @@ class RecipesRecord(BaseModel):
     recipes: list[RecipeRecord] = []
 
 
-def backend_of(binary: Binary) -> GpuBackend | None:
+def backend_of(binary: Binary) -> Judging | None:
     return next((b for b in GPU_BACKENDS.values() if b.is_used_by(binary.code + binary.ptx, binary.needs)), None)
 
 
@@ -110,7 +110,7 @@ class Survey:
         models = next(filter(None, of_members), None)
         return Program(name=name, folder=folder or members[0].folder, members=members, routes=routes, models=models)
 
-    def _route(self, backend: GpuBackend, own: Binary) -> Route:
+    def _route(self, backend: Judging, own: Binary) -> Route:
         loaded, absent = self.loader.load([own])
         vendors = {binary.path: binary for binary in loaded[1:] if re.match(backend.kernel_libraries, binary.name)}
         for binary in loaded[1:]:

@@ -1,26 +1,49 @@
-"""What a target needs from the network before its context is whole: locks, and its recipes' git sources."""
+"""The locks that a target needs, and making those that it lacks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from gpubox.locks import recipe_lock, resolver, solve, store
-from gpubox.locks.store import Locks
-from gpubox.model.target import Target
+from gpubox.locks.recipe_lock import RecipeLock
+from gpubox.locks.store import Lock, Locks
+from gpubox.model.target import Environment, Target
 from gpubox.util import console
 from gpubox.util.network import Network
 
 
+@dataclass(frozen=True)
+class NeededLock:
+    name: str
+    # None for the lock of the target's recipes.
+    environment: Environment | None
+    # Whether a stored lock still matches what the target asks for.
+    holds: bool
+    # What a new lock would replace.
+    earlier: Lock | RecipeLock | None
+
+    def solve(self, target: Target, known: Locks, net: Network, afresh: bool = False) -> Lock | RecipeLock:
+        if self.environment:
+            return solve.solve(self.environment, net, target.index)
+        kept = self.earlier if isinstance(self.earlier, RecipeLock) and not afresh else None
+        return resolver.resolve(target, known, net, kept)
+
+
+def needed_locks(target: Target, known: Locks) -> Iterator[NeededLock]:
+    """One at a time, because whether the recipes' lock holds depends on the stack's, which may just have been made."""
+    for environment in store.environments(target):
+        found = known.find(environment)
+        yield NeededLock(environment.name, environment, bool(found), found)
+    if target.recipes:
+        name, holds = recipe_lock.name(target), bool(recipe_lock.find(target, known))
+        yield NeededLock(name, None, holds, next(known.stored(name, RecipeLock), None))
+
+
 def is_locked(target: Target, known: Locks) -> bool:
-    return all(map(known.find, store.environments(target))) and bool(
-        not target.recipes or recipe_lock.find(target, known)
-    )
+    return all(needed.holds for needed in needed_locks(target, known))
 
 
 def ensure_locked(target: Target, known: Locks, net: Network, announce: Callable[[str], None]) -> None:
-    for environment in store.environments(target):
-        if not known.find(environment):
-            announce(f"locking {environment.name}")
-            console.note(f"  wrote {known.save(solve.solve(environment, net, target.index))}")
-    if target.recipes and not recipe_lock.find(target, known):
-        announce(f"locking {(name := recipe_lock.name(target))}")
-        earlier = next(known.stored(name, recipe_lock.RecipeLock), None)
-        console.note(f"  wrote {known.write(name, resolver.resolve(target, known, net, earlier))}")
+    for needed in needed_locks(target, known):
+        if not needed.holds:
+            announce(f"locking {needed.name}")
+            console.note(f"  wrote {known.write(needed.name, needed.solve(target, known, net))}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,8 +15,9 @@ from gpubox.model.recipe import Source
 from gpubox.model.target import Target
 from gpubox.util import files
 
+REQUIREMENTS_FILES = ("*requirements*.txt", "requirements/*")
 # The files from which a project's dependencies can come.
-METADATA = ("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*")
+METADATA = ("pyproject.toml", "setup.py", "setup.cfg", *REQUIREMENTS_FILES)
 
 PinLine = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(==| @ https?://)\S+( --hash=sha256:[0-9a-f]{64})+$")]
 
@@ -44,9 +46,9 @@ class RecipeLock(BaseModel):
     # A lock holds only while this is what the target asks for.
     request: RecipeRequest
     pip: list[PinLine] = []
-    # Of the recipes' git sources, by address and ref.
+    # The commit of each of the recipes' git sources, by its address and ref.
     commits: dict[str, Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]] = {}
-    # Git sources that only those others ask for, each at its commit.
+    # Git repositories that no recipe names, but that one of its sources requires, each at its commit.
     git: list[Annotated[str, AfterValidator(_git_line)]] = []
 
 
@@ -70,19 +72,34 @@ def request(target: Target, known: Locks) -> RecipeRequest | None:
     )
 
 
-def _describe(source: Source) -> str:
+def _describe(source: Source, sort_lines: bool = True) -> str:
     """With no path of the host, so that the lock holds in every checkout."""
-    place = source.address
-    if source.folder:
-        patterns = (*METADATA, *source.requirements)
-        tree = trees.read(Path(source.folder), "project")
-        place = "folder " + files.tree_digest({n: c for n, c in tree.items() if any(map(Path(n).match, patterns))})[:16]
+    place = f"folder {_metadata_digest(source, sort_lines)}" if source.folder else source.address
     return " ".join(filter(None, [place, source.subdirectory, *source.requirements, ",".join(source.extras)]))
 
 
+def _metadata_digest(source: Source, sort_lines: bool) -> str:
+    tree = {}
+    for name, content in trees.read(Path(str(source.folder)), "project").items():
+        if sort_lines and any(map(Path(name).match, (*REQUIREMENTS_FILES, *source.requirements))):
+            tree[name] = b"\n".join(sorted(re.sub(rb"\\\r?\n", b"", content).splitlines()))
+        elif any(map(Path(name).match, (*METADATA, *source.requirements))):
+            tree[name] = content
+    return files.tree_digest(tree)[:16]
+
+
+def _in_order(asked: RecipeRequest) -> list[object]:
+    described = sorted(sorted(re.split("[ ,]", source)) for source in asked.sources)
+    return [asked.stack, sorted(asked.pip), sorted(asked.leave_out), described]
+
+
 def find(target: Target, known: Locks) -> RecipeLock | None:
-    wanted = request(target, known)
-    return next((lock for lock in known.stored(name(target), RecipeLock) if lock.request == wanted), None)
+    if not (wanted := request(target, known)):
+        return None
+    # The first release hashed a folder's requirements files as they were written.
+    as_written = wanted.model_copy(update={"sources": [_describe(one, sort_lines=False) for one in sources(target)]})
+    matching = (_in_order(wanted), _in_order(as_written))
+    return next((lock for lock in known.stored(name(target), RecipeLock) if _in_order(lock.request) in matching), None)
 
 
 def pinned_sources(target: Target, lock: RecipeLock | None) -> list[Source]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gpubox.locks import recipe_lock, resolver, solve, store
+from gpubox.locks import store
 from gpubox.locks.index import check_wheels
+from gpubox.locks.locking import needed_locks
 from gpubox.locks.recipe_lock import RecipeLock
 from gpubox.locks.store import ImageLock, Lock, Locks
 from gpubox.model.target import BASES, Target
@@ -34,17 +35,11 @@ class Relocker:
         self.changes: list[Change] = []
 
     def lock(self, target: Target) -> None:
-        for environment in store.environments(target):
-            old = self._known.find(environment)
-            if self._is_due(environment.name, old):
-                if environment.extra_index:
+        for needed in needed_locks(target, self._known):
+            if self._is_due(needed.name, needed.holds):
+                if needed.environment and needed.environment.extra_index:
                     check_wheels(target, self._net)
-                self._store(environment.name, old, solve.solve(environment, self._net, target.index))
-        if target.recipes and self._is_due(name := recipe_lock.name(target), recipe_lock.find(target, self._known)):
-            earlier = next(self._known.stored(name, RecipeLock), None)
-            self._store(
-                name, earlier, resolver.resolve(target, self._known, self._net, None if self._update else earlier)
-            )
+                self._store(needed.name, needed.earlier, needed.solve(target, self._known, self._net, self._update))
         for image in self._images(target):
             if self._is_due(image, self._digests.get(image)):
                 self._pin(image)
@@ -62,7 +57,7 @@ class Relocker:
             self.changes += _differences(name, _entries(old), _entries(new))
 
     def _images(self, target: Target) -> Iterator[str]:
-        """Not those that the matrix itself gives a digest, nor those that are in no registry."""
+        """The images to pin. One that has a digest in the matrix, or is in no registry, is left alone."""
         for image in filter(None, [target.parts.base.image, target.parts.builder_image]):
             name, _, digest = image.partition("@")
             if (not digest or digest == self._known.digests.get(name)) and not name.startswith("localhost/"):
@@ -91,7 +86,9 @@ def _split(image: str) -> tuple[str, str]:
     first, _, rest = name.partition("/")
     if not rest or not set(first) & set(".:"):
         first, rest = HUB, name
-    return f"{first}/{'library/' * (first == HUB and '/' not in rest)}{rest}", tag
+    if first == HUB and "/" not in rest:
+        rest = f"library/{rest}"
+    return f"{first}/{rest}", tag
 
 
 def _entries(lock: Lock | RecipeLock | None) -> dict[str, Sequence[str]]:

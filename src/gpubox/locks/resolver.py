@@ -7,12 +7,12 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from gpubox.backends import BACKENDS
 from gpubox.locks import git, recipe_lock, requirements, solve, trees
 from gpubox.locks.recipe_lock import RecipeLock
 from gpubox.locks.store import Lock, Locks
 from gpubox.model.recipe import Source
 from gpubox.model.target import Target
-from gpubox.render.additions import has_nvidia_wheels
 from gpubox.util import files
 from gpubox.util.errors import InputError
 from gpubox.util.network import Network
@@ -100,11 +100,8 @@ def _asked_by(source: Source, project: Path) -> Iterator[str]:
             if isinstance(one, str):
                 yield one
             elif one.git:
-                yield (
-                    f"git+{one.git}"
-                    + f"@{one.ref}" * bool(one.ref)
-                    + f"#subdirectory={one.subdirectory}" * bool(one.subdirectory)
-                )
+                address = f"git+{one.git}@{one.ref}" if one.ref else f"git+{one.git}"
+                yield f"{address}#subdirectory={one.subdirectory}" if one.subdirectory else address
             elif one.folder != str(project.resolve()):
                 raise ValueError(f"its requirements name the folder {Path(str(one.folder)).name}; make that a source")
     except ValueError as error:
@@ -128,7 +125,8 @@ def _check(target: Target, pins: list[Pin]) -> None:
                 f"The recipes of {target.name} would add {pin.name}, for {pin.asked_by}, and that {harm}.",
                 f"Take a stack with a later torch. If the recipe works without, add `leave_out: [{pin.name}]` to it.",
             )
-    if not has_nvidia_wheels(target) and (foreign := [pin for pin in pins if NVIDIA_WHEELS.match(pin.name)]):
+    foreign = [pin for pin in pins if NVIDIA_WHEELS.match(pin.name)]
+    if foreign and not BACKENDS[target.backend].takes_nvidia_wheels:
         listed = "; ".join(f"{pin.name}, for {pin.asked_by}" for pin in foreign)
         raise InputError(
             f"{target.name} takes no wheel of NVIDIA's, and its recipes would add {listed}.",

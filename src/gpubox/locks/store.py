@@ -19,6 +19,13 @@ INSTALLER = Environment(name="installer", python="3.11", pip=("py-rattler==0.30.
 
 IMAGES = "images"
 
+# A lock that is cut at the end of a line is still valid YAML, so its header promises a last line. Locks of the first
+# release have neither, and are read as they are.
+END_MARK = "# end of lock"
+PROMISE = "It is whole only if it ends with its end mark."
+HEADER = f"# Written by gpubox. Delete this file to lock again. {PROMISE}"
+RESTORE = "Restore it, or delete it and `build` will lock again."
+
 CondaLine = Annotated[str, StringConstraints(pattern=r"^\S+ \S+ \S+ [0-9a-f]{64}$")]
 PipLine = Annotated[str, StringConstraints(pattern=r"^\w\S*==\S+( --hash=sha256:[0-9a-f]{64})+$")]
 
@@ -59,7 +66,8 @@ class Locks:
     folder: Path
 
     def find(self, environment: Environment) -> Lock | None:
-        return next((lock for lock in self.stored(environment.name, Lock) if lock.request == environment), None)
+        stored = self.stored(environment.name, Lock)
+        return next((lock for lock in stored if _in_order(lock.request) == _in_order(environment)), None)
 
     def stored(self, name: str, model: type[Model]) -> Iterator[Model]:
         """Those of that name, whether or not they still hold."""
@@ -68,7 +76,7 @@ class Locks:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """Of base and builder images. Only `lock` writes them."""
+        """The digests of base and builder images. Only the task `lock` writes them."""
         return next((lock.digests for lock in self.stored(IMAGES, ImageLock)), {})
 
     def with_digests(self, target: Target) -> Target:
@@ -85,9 +93,12 @@ class Locks:
     def write(self, name: str, lock: BaseModel) -> Path:
         path = self.folder / f"{name}.yaml"
         data = lock.model_dump(mode="json", exclude_defaults=True)
-        header = "# Written by gpubox. Delete this file to lock again.\n"
-        files.write_text(path, header + yaml.safe_dump(data, sort_keys=False, width=1000))
+        files.write_text(path, f"{HEADER}\n{yaml.safe_dump(data, sort_keys=False, width=1000)}{END_MARK}\n")
         return path
+
+
+def _in_order(environment: Environment) -> dict[str, object]:
+    return {key: sorted(value) if isinstance(value, tuple) else value for key, value in vars(environment).items()}
 
 
 @lru_cache
@@ -97,9 +108,12 @@ def _parsed(content: bytes) -> object:
 
 
 def _read(path: Path, model: type[Model]) -> Model:
-    remedy = "Restore it, or delete it and `build` will lock again. A newer gpubox may have written it."
+    remedy = f"{RESTORE} A newer gpubox may have written it."
+    content = path.read_bytes()
+    if PROMISE.encode() in content and END_MARK.encode() not in content:
+        raise InputError(f"The lock {path} is cut short: it lacks its last line, `{END_MARK}`.", RESTORE)
     try:
-        return model.model_validate(_parsed(path.read_bytes()))
+        return model.model_validate(_parsed(content))
     except yaml.YAMLError as error:
         raise InputError(f"The lock {path} is not YAML: {error}", remedy) from None
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """Fitting recipes to a stack: its versions may move to what they need, and each of their choices is made."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from packaging.specifiers import SpecifierSet
@@ -15,7 +15,17 @@ from gpubox.model.target import Stack, Target, target_name
 
 
 class Misfit(Exception):
-    """Says why the recipes do not fit."""
+    """Says why the recipes do not fit. `keys` are those of the matrix whose values stand in the way."""
+
+    def __init__(self, message: str, keys: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+@dataclass(frozen=True)
+class Unmet:
+    need: str
+    keys: tuple[str, ...] = ()
 
 
 def pythons(offer: Offer, recipes: Sequence[Written]) -> list[str]:
@@ -42,10 +52,10 @@ def fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Writ
             stack.name, (target.alias and target.archs[0]) or arch_name, python, [r.name for r in fitted]
         )
         return replace(target, name=name, recipes=fitted)
-    pins = " and ".join(
-        f"`{key}:`" for key in ("torch", "llama_cpp") if key in offer.pinned and key[:5] in str(misfits[0])
-    )
-    raise Misfit(str(misfits[0]) + (f", as the matrix sets {pins}" if pins else ""))
+    first = misfits[0]
+    if pins := " and ".join(f"`{key}:`" for key in dict.fromkeys(first.keys) if key in offer.pinned):
+        raise Misfit(f"{first}, as the matrix sets {pins}", first.keys)
+    raise first
 
 
 def _stacks(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Iterator[Stack]:
@@ -64,34 +74,38 @@ def _stacks(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[
                 yield stack
 
 
-def _unmet(condition: Condition, target: Target, origin: str) -> str | None:
+def _unmet(condition: Condition, target: Target, origin: str) -> Unmet | None:
     for what, wanted, present in (
         ("the backend", condition.backends, [target.backend]),
         ("the stack", condition.stacks, [origin]),
         ("the architecture", condition.archs, target.archs),
     ):
         if wanted and (others := [one for one in present or ["none"] if one not in wanted]):
-            return f"{what} {' or '.join(wanted)}, not {', '.join(others)}"
-    for what, versions, version in (
-        ("Python", condition.python, target.python),
-        ("torch", condition.torch, target.parts.torch),
-        ("llama-cpp-python", condition.llama_cpp, target.llama_cpp),
+            return Unmet(f"{what} {' or '.join(wanted)}, not {', '.join(others)}")
+    for what, key, versions, version in (
+        ("Python", "python", condition.python, target.python),
+        ("torch", "torch", condition.torch, target.parts.torch),
+        ("llama-cpp-python", "llama_cpp", condition.llama_cpp, target.llama_cpp),
     ):
         if versions is not None and not (version and version in SpecifierSet(versions)):
-            return f"{what} {versions}, and {target.stack} has {version or 'none'}"
+            return Unmet(f"{what} {versions}, and {target.stack} has {version or 'none'}", (key,))
     return None
 
 
 def _resolve(written: Written, target: Target, origin: str) -> Recipe:
     file, variant = written.file, written.name
     if unmet := _unmet(file.needs, target, origin):
-        raise Misfit(f"the recipe {written.name} needs {unmet}")
+        raise Misfit(f"the recipe {written.name} needs {unmet.need}", unmet.keys)
     taken: dict[str, Option] = {}
     for part, options in file.choices.items():
-        number = next((n for n, option in enumerate(options) if not _unmet(option.when, target, origin)), None)
-        if number is None:
+        lacking = [_unmet(option.when, target, origin) for option in options]
+        if all(lacking):
             stack = f"torch {target.parts.torch or 'none'}, Python {target.python}"
-            raise Misfit(f"the recipe {written.name} has no {part} for {', '.join([origin, *target.archs, stack])}")
+            raise Misfit(
+                f"the recipe {written.name} has no {part} for {', '.join([origin, *target.archs, stack])}",
+                [key for one in lacking if one for key in one.keys],
+            )
+        number = lacking.index(None)
         taken[part] = options[number]
         variant += f".{number + 1}" if any(option.when.archs for option in options) else ""
 
@@ -128,7 +142,7 @@ def _source(entry: SourceEntry) -> Source:
 def _checks(written: Written, lacks: dict[str, str]) -> Iterator[RecipeCheck]:
     for name, entry in written.file.checks.items():
         for device in dict.fromkeys(entry.devices):
-            lead = {"gpu": "gpu-", "none": "contents-" * (len(entry.devices) > 1)}.get(device, "")
+            lead = {"gpu": "gpu-", "none": "contents-" if len(entry.devices) > 1 else ""}.get(device, "")
             yield RecipeCheck(
                 id=f"{lead}{written.name}-{name}",
                 device=device,

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gpubox.locks.store import Locks
+from gpubox.matrix import recipe_targets
 from gpubox.matrix.cookbook import Cookbook
 from gpubox.matrix.offer import NamedTarget, Offer
 from gpubox.model.levels import RequiredLevel
@@ -41,7 +42,5 @@ class Matrix:
 
     def target_without_digests(self, choice: NamedTarget) -> Target:
         if choice.recipes:
-            from gpubox.matrix import recipe_targets
-
             return recipe_targets.target(self, choice)
         return self.offers[choice.stack].target(choice.arch_name, choice.python)

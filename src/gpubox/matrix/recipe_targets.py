@@ -4,18 +4,29 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Protocol
 
 from gpubox.backends import distance
 from gpubox.matrix import fitting
-from gpubox.matrix.model import Matrix
-from gpubox.matrix.offer import NamedTarget
+from gpubox.matrix.cookbook import Cookbook
+from gpubox.matrix.offer import NamedTarget, Offer
 from gpubox.model.findings import printable
 from gpubox.model.target import Target
 from gpubox.util import console
 from gpubox.util.errors import InputError
 
 
-def with_python(matrix: Matrix, choice: NamedTarget, python: str | None) -> NamedTarget:
+class Menu(Protocol):
+    """The part of a Matrix that is needed here."""
+
+    @property
+    def offers(self) -> dict[str, Offer]: ...
+
+    @property
+    def cookbook(self) -> Cookbook: ...
+
+
+def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedTarget:
     """With the Python that was named, or else the first on which the recipes fit. Raises InputError."""
     try:
         return _fitted(matrix, choice, python)[0]
@@ -30,7 +41,7 @@ def with_python(matrix: Matrix, choice: NamedTarget, python: str | None) -> Name
         raise InputError(f"{choice.name} is not possible{asked}: {misfit}.", remedy) from None
 
 
-def target(matrix: Matrix, choice: NamedTarget) -> Target:
+def target(matrix: Menu, choice: NamedTarget) -> Target:
     found = _fitted(matrix, choice, choice.python)[1]
     for warning in (warning for name in choice.recipes for warning in matrix.cookbook.get(name).warnings):
         _warn_once(warning)
@@ -44,7 +55,7 @@ def target(matrix: Matrix, choice: NamedTarget) -> Target:
 
 @cache
 def _warn_once(warning: str) -> None:
-    """Here, so that every task shows it. Many targets can share one recipe."""
+    """It is printed when a target is made, so that every task shows it. Many targets can share one recipe."""
     console.note(printable(warning), "yellow")
 
 
@@ -52,7 +63,7 @@ def _lacks(target: Target) -> dict[str, str]:
     return dict(pair for recipe in target.recipes for pair in recipe.lacks)
 
 
-def _fitted(matrix: Matrix, choice: NamedTarget, named: str | None) -> tuple[NamedTarget, Target]:
+def _fitted(matrix: Menu, choice: NamedTarget, named: str | None) -> tuple[NamedTarget, Target]:
     offer, recipes = matrix.offers[choice.stack], matrix.cookbook.combined(choice.recipes)
     pythons, misfits = fitting.pythons(offer, recipes), []
     if named and named not in (*pythons, *offer.pythons):
@@ -65,7 +76,7 @@ def _fitted(matrix: Matrix, choice: NamedTarget, named: str | None) -> tuple[Nam
     raise misfits[0]
 
 
-def _alternatives(matrix: Matrix, choice: NamedTarget) -> Iterator[Target]:
+def _alternatives(matrix: Menu, choice: NamedTarget) -> Iterator[Target]:
     """For the same card, the nearest stack first."""
     origin = matrix.offers[choice.stack].stack.origin
     for offer in sorted(matrix.offers.values(), key=lambda offer: distance(offer.stack.origin, origin)):

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from gpubox.backends import BACKENDS, VENDOR_BACKENDS
+from gpubox.backends import BACKENDS
 from gpubox.locks import recipe_lock, trees
 from gpubox.locks.store import Locks
 from gpubox.model.recipe import Recipe, RecipeCheck, Source
@@ -31,10 +31,6 @@ class Additions:
     env: dict[str, str]
     locked: bool
     nvidia_wheels: bool
-
-
-def has_nvidia_wheels(target: Target) -> bool:
-    return BACKENDS[target.backend] is VENDOR_BACKENDS["nvidia"]
 
 
 def source_folder(number: int) -> str:
@@ -67,7 +63,7 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
         apt=sorted({name for recipe in target.recipes for name in recipe.apt}),
         env=dict(pair for recipe in target.recipes for pair in recipe.env),
         locked=locked is not None,
-        nvidia_wheels=has_nvidia_wheels(target),
+        nvidia_wheels=BACKENDS[target.backend].takes_nvidia_wheels,
     )
 
 

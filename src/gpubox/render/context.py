@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from gpubox.backends import GPU_BACKENDS
+from gpubox.backends import BACKENDS, GPU_BACKENDS
 from gpubox.locks.store import INSTALLER, Locks, conda_request
 from gpubox.model import labels, llama
 from gpubox.model.target import (
@@ -49,18 +49,19 @@ class Context:
 def render(target: Target, locks: Locks) -> Context:
     parts = target.parts
     gpu = GPU_BACKENDS.get(target.backend)
+    summary = {"version": 1, "target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}
     texts = {
         "locks/installer.txt": _pip_list(INSTALLER, locks),
         "locks/toolchain.txt": _conda_list(parts.toolchain, locks),
         "locks/llama-cpp-python.txt": _pip_list(target.llama_source, locks),
         "locks/conda.txt": _conda_list(parts.runtime, locks),
-        "config/target.json": json.dumps({"target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}) + "\n",
+        "config/target.json": json.dumps(summary) + "\n",
     }
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
-    # A new digest of Debian's image is no new toolchain: that comes from its packages.
+    # The compilers come from Debian's packages, so a new digest of its image is no reason to compile again.
     base = parts.base.image.partition("@")[0] if parts.base.suite else parts.base.image
     system = [parts.builder_image or base, *parts.build_packages] if parts.build_packages else []
     flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
@@ -81,9 +82,7 @@ def render(target: Target, locks: Locks) -> Context:
         "site_packages": site_packages(target.python),
         "llama_library_dir": llama.library_dir(target.llama_cpp),
         "rpath": _rpath(target),
-        "kernels": parts.kernel_data,
-        "system_runtime": parts.shared_runtime == "system",
-        "runtime_library": gpu and next(iter(gpu.runtime_libraries), None),
+        "steps": BACKENDS[target.backend].steps(target),
         "repository": REPOSITORY,
         "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",

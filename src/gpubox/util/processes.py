@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -57,9 +58,10 @@ def contained_descendants(ancestor: int) -> list[int]:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """An interrupt takes effect after the block."""
+    """An interrupt takes effect after the block. Python interrupts only the main thread, so no other needs this."""
     pending: list[int] = []
-    handlers = {number: signal.signal(number, lambda got, _: pending.append(got)) for number in INTERRUPTS}
+    held_back = INTERRUPTS if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, lambda got, _: pending.append(got)) for number in held_back}
     try:
         yield
     finally:

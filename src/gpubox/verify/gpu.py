@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.host import Card
-from gpubox.host.pci import pci_cards
+from gpubox.backends import GPU_BACKENDS, Running
+from gpubox.backends.cards import AS_THEY_ARE, served_cards
+from gpubox.host import Card, pci
+from gpubox.host.machine import Machine
 from gpubox.model.target import Target
 from gpubox.util.errors import MissingError
 
@@ -36,21 +37,17 @@ class Seen:
     driver_error: str | None = None
 
 
-def look(backend: GpuBackend) -> Seen:
-    on_bus = pci_cards(backend.pci_vendors)
+def look(backend: Running) -> Seen:
+    on_bus = pci.addresses(Machine(), backend.pci_vendors)
     try:
         return Seen(on_bus=on_bus, cards=backend.cards())
     except MissingError as error:
         return Seen(on_bus=on_bus, cards=[], driver_error=error.message)
 
 
-def plan(backend: GpuBackend, archs: Sequence[str], seen: Seen) -> GpuPlan:
+def plan(backend: Running, archs: Sequence[str], seen: Seen) -> GpuPlan:
     """`archs` is empty where any of the vendor's cards will do."""
-    fitting = [
-        card
-        for card in seen.cards
-        if not archs or (card.arch and any(backend.serves(arch, card.arch) for arch in archs))
-    ]
+    fitting = served_cards(backend, archs, seen.cards).get(AS_THEY_ARE, []) if archs else seen.cards
     if fitting:
         return GpuPlan(only=tuple(card.id for card in fitting) if len(fitting) < len(seen.cards) else ())
     if seen.on_bus and not seen.cards:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from gpubox.backends import GPU_BACKENDS, GpuBackend
-from gpubox.backends.cards import MASKS
+from gpubox.backends import GPU_BACKENDS, Running
+from gpubox.backends.cards import MASKS, own_masks
 from gpubox.build.images import AnyImage, Found
 from gpubox.engines import Engine, apptainer
 from gpubox.engines.sif import Sif
@@ -55,14 +55,14 @@ def gpu_flags(found: Found, plan: GpuPlan | None) -> list[str]:
     return _passing(found.engine, GPU_BACKENDS.get(found.target.backend), plan)
 
 
-def _passing(engine: Engine, backend: GpuBackend | None, plan: GpuPlan | None) -> list[str]:
+def _passing(engine: Engine, backend: Running | None, plan: GpuPlan | None) -> list[str]:
     if not (backend and plan and plan.runs):
         return []
     masks = (f"--env={name}={value}" for name, value in _mask(backend, plan).items())
     return [*backend.run_flags(engine.name, engine.group_passing), *masks]
 
 
-def _mask(backend: GpuBackend | None, plan: GpuPlan | None) -> dict[str, str]:
+def _mask(backend: Running | None, plan: GpuPlan | None) -> dict[str, str]:
     return {str(backend.device_mask): ",".join(plan.only)} if backend and plan and plan.only else {}
 
 
@@ -219,10 +219,10 @@ def job_masks(target: Target, plan: GpuPlan | None) -> dict[str, str]:
     return _job_masks(GPU_BACKENDS.get(target.backend), plan)
 
 
-def _job_masks(backend: GpuBackend | None, plan: GpuPlan | None) -> dict[str, str]:
+def _job_masks(backend: Running | None, plan: GpuPlan | None) -> dict[str, str]:
     """A scheduler's choice of cards goes before gpubox's."""
     given = {name: os.environ[name] for name in MASKS if name in os.environ}
-    return given if backend and given.keys() & set(backend.user_masks) else given | _mask(backend, plan)
+    return given if own_masks(backend) else given | _mask(backend, plan)
 
 
 def check_local_python(target: Target | None) -> None:

@@ -1,10 +1,7 @@
 """One large file over HTTP: with progress, resumed where it stopped, and checked against its hash."""
 
 import math
-import threading
 import time
-from concurrent.futures import Future
-from concurrent.futures import TimeoutError as NoAnswer
 from pathlib import Path
 
 import filelock
@@ -34,7 +31,7 @@ def download(source: Download, destination: Path, silence: float = SILENCE_SECON
             return destination
         try:
             ended = _receive(source, partial, min(silence, limit), deadline)
-        except (requests.RequestException, urllib3.exceptions.HTTPError, NoAnswer) as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             raise MissingError(f"{source.url} cannot be downloaded: {_cause(error, min(silence, limit))}.") from None
         if not ended:
             share = partial.stat().st_size * 100 // source.size_bytes
@@ -55,7 +52,7 @@ def _receive(source: Download, partial: Path, silence: float, deadline: float) -
         return True
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
     progress = Progress(*Progress.get_default_columns(), DownloadColumn(), TransferSpeedColumn())
-    with _open(source.url, headers, silence) as response:
+    with requests.get(source.url, headers=headers, stream=True, timeout=silence) as response:
         response.raise_for_status()
         resumed = response.status_code == requests.codes.partial_content
         task = progress.add_task(partial.stem, total=source.size_bytes, completed=have if resumed else 0)
@@ -70,23 +67,9 @@ def _receive(source: Download, partial: Path, silence: float, deadline: float) -
     return True
 
 
-def _open(url: str, headers: dict[str, str], silence: float) -> requests.Response:
-    """In a thread, because requests' timeout covers neither the name look-up nor the sum of its attempts."""
-    answer: Future[requests.Response] = Future()
-
-    def ask() -> None:
-        try:
-            answer.set_result(requests.get(url, headers=headers, stream=True, timeout=silence))
-        except requests.RequestException as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    return answer.result(silence)
-
-
 def _cause(error: BaseException, silence: float) -> str:
     while error.__context__:
         error = error.__context__
-    if isinstance(error, NoAnswer | TimeoutError):
+    if isinstance(error, TimeoutError):
         return f"no byte arrived in {silence:g} s"
     return getattr(error, "strerror", None) or str(error)
