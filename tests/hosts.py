@@ -43,11 +43,14 @@ def failed(text):
 
 
 def podman(version="5.4.2", runtime="crun", rootless=True):
-    return {"podman": ok(f"{version}|{runtime}|systemd|{'rootless' * rootless}|"), "docker": {"status": "missing"}}
+    return {
+        "podman": ok(f"{version}|{runtime}|systemd|{'rootless' if rootless else ''}|"),
+        "docker": {"status": "missing"},
+    }
 
 
 def docker(system="Ubuntu 24.04 LTS", snap=False):
-    info = ok(f"27.5.1|runc|systemd|[name=seccomp] {system}|{'snap' * snap}")
+    info = ok(f"27.5.1|runc|systemd|[name=seccomp] {system}|{'snap' if snap else ''}")
     return {"podman": {"status": "missing"}, "docker": info}
 
 

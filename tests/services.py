@@ -117,4 +117,6 @@ class Engine:
 
     def containers(self):
         """With those of builds."""
-        return set(self.cli("ps", "--all", "--quiet", *["--external"] * (self.name == "podman")).stdout.split())
+        return set(
+            self.cli("ps", "--all", "--quiet", *(["--external"] if self.name == "podman" else [])).stdout.split()
+        )

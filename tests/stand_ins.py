@@ -40,9 +40,9 @@ class Parts:
         """The files of rocBLAS or hipBLASLt below `library/`, in either layout."""
         tree = {}
         for gfx in targets:
-            folder = f"{gfx}/" * by_folder
+            folder = f"{gfx}/" if by_folder else ""
             tree[f"{folder}Kernels.so-000-{gfx}.hsaco"] = self.code_object(gfx)
-            tree[f"{folder}TensileLibrary_lazy_{gfx}.dat" + ".zlib" * by_folder] = (
+            tree[f"{folder}TensileLibrary_lazy_{gfx}.dat" + (".zlib" if by_folder else "")] = (
                 zlib.compress(INDEX) if by_folder else INDEX
             )
         return tree

@@ -41,7 +41,7 @@ def details(report, status):
 def made_up_report(*checks, target="cpu", image_id="sha256:abc", **fields):
     """`checks` are (kind, status) pairs."""
     made = [
-        Check(id=f"check-{n}", kind=kind, status=status, detail="made up", gpus=["A card"] * (kind == "gpu"))
+        Check(id=f"check-{n}", kind=kind, status=status, detail="made up", gpus=(["A card"] if kind == "gpu" else []))
         for n, (kind, status) in enumerate(checks)
     ]
     defaults = {

@@ -68,7 +68,9 @@ class Team:
 
     def report(self, name, image_id, level, **fields):
         check = ("cpu", "failed") if level == "none" else (level, "passed")
-        return made_up_report(check, target=name, image_id=image_id, gpus=["A card"] * (level == "gpu"), **fields)
+        return made_up_report(
+            check, target=name, image_id=image_id, gpus=(["A card"] if level == "gpu" else []), **fields
+        )
 
     def run(self, *arguments, engine=None, **options):
         return (engine.gpubox if engine else gpubox)(*arguments, cwd=self.folder, **options)

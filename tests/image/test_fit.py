@@ -80,7 +80,7 @@ def test_kernel_data(survey, programs, judged, target, saw):
     detail = ", ".join(f"{count} rocBLAS files for {arch}" for arch, count in counts.items()) + ", and none for others"
     models = [program.models for name in names for program in programs(name) if program.models]
     needed = dict.fromkeys(name for found in models for arch in target.archs for name in found.needed_by(arch))
-    saw(detail + f"; MIOpen's {', '.join(needed)}" * bool(needed))
+    saw(detail + (f"; MIOpen's {', '.join(needed)}" if needed else ""))
 
 
 def test_one_runtime(box, survey, target, gpu_backend, saw):

@@ -11,7 +11,7 @@ result = {
     "ok": True,
     "checks": [{"status": "passed"}],
     "devices": [{"name": "a stand-in", "gpu": on_gpu and not faulty}] * (2 if "TWO_GPUS" in os.environ else 1),
-    "gpus": ["a stand-in"] * on_gpu,
+    "gpus": (["a stand-in"] if on_gpu else []),
     "layers_offloaded": 30 if faulty and "chat" in sys.argv[0] else 31 * on_gpu,
     "layers_total": 31,
     "tokens_per_second": 1,

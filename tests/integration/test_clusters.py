@@ -145,7 +145,7 @@ class TestLsf:
         gpubox(
             *submit,
             way,
-            *[f"--logs={tmp_path}"] * (way == "--wait"),
+            *([f"--logs={tmp_path}"] if way == "--wait" else []),
             "--bind",
             f"{data}:/mnt:ro",
             "--command",
@@ -347,7 +347,7 @@ class TestSlurm:
     def test_text_arrives_unchanged(self, submit, user, way):
         (parent := user.home / way.strip("-")).mkdir()
         work, data = awkward_folders(parent)
-        logs = [f"--logs={parent}"] * (way == "--wait")
+        logs = [f"--logs={parent}"] if way == "--wait" else []
         submit(way, *logs, "--bind", f"{data}:/mnt:ro", "--command", SHOW_TEXT, cwd=work)
         check_text_arrived(work, parent)
 

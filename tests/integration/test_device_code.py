@@ -27,7 +27,7 @@ def runs_on(path, driver=None):
 
 @pytest.mark.parametrize("mode", ["none", "speed", "size"])
 def test_cuda_lists_equal_cuobjdumps(parts, mode):
-    flags = ("-c", f"--compress-mode={mode}", *["-Xfatbin=-compress-all"] * (mode != "none"))
+    flags = ("-c", f"--compress-mode={mode}", *(["-Xfatbin=-compress-all"] if mode != "none" else []))
     first = parts.cuda("sm_75", "sm_90a", "compute_90a", "sm_100f", "compute_100f", flags=flags)
     library = parts.library("lib.so", first, parts.cuda("sm_120a", "compute_80", flags=flags, number=1))
     expected = {"sm75", "sm90a", "sm100", "sm120a"}, {"sm80", "sm90a", "sm100f"}
@@ -36,7 +36,7 @@ def test_cuda_lists_equal_cuobjdumps(parts, mode):
 
 @pytest.mark.parametrize("version", [None, "2", "3"])
 def test_hip_lists_equal_the_offload_bundlers(parts, version):
-    flags = ("-c", *["--offload-compress"] * bool(version))
+    flags = ("-c", *(["--offload-compress"] if version else []))
     env = {"COMPRESSED_BUNDLE_FORMAT_VERSION": version or "3"}
     modules = [("gfx90a:sramecc+:xnack-", "gfx1100"), ("gfx906:xnack+", "gfx10-3-generic")]
     objects = [

@@ -77,7 +77,13 @@ def test_a_rejected_push_fails_and_a_login_is_honoured(engine, tiny, push, regis
     attest(tiny())
     assert "login" in push(address, expect=1)["error"]
     assert manifest(address).status_code == 404
-    login = ["login", "--username", USER, "--password-stdin", *["--tls-verify=false"] * (engine.name == "podman")]
+    login = [
+        "login",
+        "--username",
+        USER,
+        "--password-stdin",
+        *(["--tls-verify=false"] if engine.name == "podman" else []),
+    ]
     engine.cli(*login, address, input=PASSWORD, env={"DOCKER_CONFIG": str(tmp_path)})
     assert push(address)["digest"] == manifest(address).headers["Docker-Content-Digest"]
 

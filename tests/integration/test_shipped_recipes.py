@@ -58,7 +58,7 @@ def test_its_checks_pass_and_fail_on_a_broken_image(podman, target, tmp_path, cl
     podman.cli("build", "--layers=false", "--network=none", "--format=docker", "--tag", broken, tmp_path)
     cleanup.callback(podman.cli, "rmi", "--no-prune", broken)
     [report] = podman.gpubox_json(
-        "verify", "--image", broken, *["--contents-only"] * (target in CONTENTS_ONLY), expect=1
+        "verify", "--image", broken, *(["--contents-only"] if target in CONTENTS_ONLY else []), expect=1
     )
     # The checks of packages see some of the damage too.
     failed = {check: text for check, text in details(report, "failed").items() if not check.startswith("package-")}

@@ -32,7 +32,7 @@ def broken_links(path):
 def unknown_flags(text):
     def flags(name):
         known = namespace.tasks[name].get_arguments() if name in namespace.tasks else []
-        return {"--dry", *(f"--{'no-' * (flag.default is True)}{flag.names[0]}" for flag in known)}
+        return {"--dry", *(f"--{'no-' if flag.default is True else ''}{flag.names[0]}" for flag in known)}
 
     lines = (shlex.split(line.rstrip("\\")) for line in COMMAND.findall(text))
     return [(name, word) for name, *words in lines for word in words if word[:2] == "--" and word not in flags(name)]

@@ -35,7 +35,7 @@ def login(tmp_path):
         root, script = write_host(tmp_path / "host", gpus, **host), tmp_path / "find-gpu"
         script.write_bytes(context(target)["config/find-gpu"])
         profile = context(target)["config/profile.sh"].decode().replace("/opt/gpubox/find-gpu", f"sh {script} {root}")
-        shell = ["bash", "--norc", *["-i"] * interactive, "-c", f"{profile}\nenv >{tmp_path}/env"]
+        shell = ["bash", "--norc", *(["-i"] if interactive else []), "-c", f"{profile}\nenv >{tmp_path}/env"]
         done = subprocess.run(
             shell, env={"PATH": os.defpath, **(env or {})}, capture_output=True, text=True, start_new_session=True
         )

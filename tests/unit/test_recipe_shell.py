@@ -97,7 +97,7 @@ def random_text(chance, depth=2):
     simple += ["export a=$(@)", "@ &", "@ & wait $!", "@ <<'E' | @\n! a && b | \"\nE", "echo 'a | b' # c | d &"]
     nested = ["(\n%\n)", "{\n%\n}", "{\n%\n} | cat", "if true; then\n%\nfi", "case a in b|a)\n%\n;; esac", "a=$(\n%\n)"]
     nested += ["for n in 1; do\n%\ndone", "(\n%\n) || exit 1"]
-    shapes = chance.choices(simple + nested * bool(depth), k=chance.randint(1, 3))
+    shapes = chance.choices(simple + nested if depth else simple, k=chance.randint(1, 3))
     return "\n".join(shape.replace("%", random_text(chance, depth - 1)) if "%" in shape else shape for shape in shapes)
 
 

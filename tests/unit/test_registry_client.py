@@ -67,7 +67,7 @@ def test_tokens_pages_and_uploads_to_another_host(mock, tmp_path):
             asked = parse_qs(urlsplit(request.path).query or request.body.decode())
             known = given == BASIC or asked.get("refresh_token") == ["refresh"]
             return (200, {}, {"token": asked["scope"][0]}) if known else (401, {}, {})
-        needed = "Bearer repository:team/gpubox:pull" + ",push" * (request.command == "POST")
+        needed = "Bearer repository:team/gpubox:pull" + (",push" if request.command == "POST" else "")
         if not (given or "").startswith(needed):
             return 401, {"WWW-Authenticate": f'Bearer realm="{url}/token",service="test",scope="a:b:c,d"'}, {}
         if request.command != "GET":

@@ -166,7 +166,9 @@ def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
         remedy = f"{engine.name} stores images with vfs, which copies each layer whole. `doctor` has the remedy."
         console.note(remedy, "yellow")
     downloads = [] if has_torch else [f"torch {parts.torch}" if parts.torch else "Debian's GPU libraries"]
-    if downloads := downloads + ["the tools that compile llama.cpp"] * compiling:
+    if compiling:
+        downloads = [*downloads, "the tools that compile llama.cpp"]
+    if downloads:
         console.note(f"{target.name}: this downloads {' and '.join(downloads)}, and needs about {needed} GB of disk.")
     # A daemon on another machine has folders that are not here.
     for folder in filter(Path.exists, engine.storage_dirs()):

@@ -2,7 +2,6 @@
 
 from invoke import Collection, Program
 
-from gpubox import __version__
 from gpubox.cli.tasks import (
     bench,
     build,
@@ -19,6 +18,7 @@ from gpubox.cli.tasks import (
     size,
     verify,
 )
+from gpubox.util.version import VERSION
 
 namespace = Collection(
     doctor.doctor,
@@ -42,4 +42,4 @@ namespace = Collection(
 
 
 def main() -> None:
-    Program(name="gpubox", binary="gpubox", namespace=namespace, version=__version__).run()
+    Program(name="gpubox", binary="gpubox", namespace=namespace, version=VERSION).run()

@@ -18,7 +18,7 @@ def print_ways_in(selector: str) -> None:
         way, probe = advise(host, matrix, target).case.way, "debug-pytorch" if target.parts.torch else "debug-llama"
         assert way
         print(f"\nTo get into {target.tag}, and then try `chat-gguf` or `{probe}`:\n")
-        print("    " + ".venv/bin/" * way.command.startswith(paths.COMMAND) + way.command)
+        print("    " + (".venv/bin/" if way.command.startswith(paths.COMMAND) else "") + way.command)
         if target.alias:
             print(f"\n{unofficial(target)}")
 

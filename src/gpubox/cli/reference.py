@@ -27,7 +27,7 @@ def _described(task: "Task[Any]") -> dict[str, object]:
 
 
 def _spelling(flag: Argument) -> str:
-    return f"--{'[no-]' * (flag.default is True)}{flag.names[0]}"
+    return f"--{'[no-]' if flag.default is True else ''}{flag.names[0]}"
 
 
 def _meaning(flag: Argument) -> str:

@@ -16,7 +16,7 @@ from gpubox.cluster.job import Job
 from gpubox.cluster.schedulers.base import LOG, REPORT, Scheduler, Status
 from gpubox.engines import apptainer, sif
 from gpubox.matrix.load import load
-from gpubox.matrix.select import select
+from gpubox.matrix.select import held_to, select
 from gpubox.util import console, files
 from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError
 from gpubox.util.paths import absolute
@@ -46,7 +46,7 @@ def _verify_command(job: Job, flags: VerifyFlags) -> list[str]:
     named = {"model": flags.model, "cifar10": flags.cifar10 or os.environ.get("GPUBOX_CIFAR10"), "matrix": flags.matrix}
     for name, path in named.items():
         command += [f"--{name}", str(absolute(path))] if path else []
-    return command + ["--target", flags.target] * bool(flags.target)
+    return command + (["--target", flags.target] if flags.target else [])
 
 
 def write_script(job: Job, scheduler: Scheduler, flags: VerifyFlags) -> str:
@@ -87,7 +87,8 @@ def _fetch(image: sif.Sif, flags: VerifyFlags) -> None:
     from gpubox.verify.verifier import gather_inputs
 
     matrix = load(flags.matrix)
-    target = image.held_to(matrix, select(matrix, [flags.target] * bool(flags.target)))
+    named = select(matrix, [flags.target]) if flags.target else []
+    target = held_to(matrix, named, str(image.path), image.target_name)
     if reason := gather_inputs(target, flags.model, flags.cifar10).why_no_cifar10:
         console.note(f"The job will train on generated patterns. {reason}", "yellow")
     with files.scratch() as scratch:

@@ -153,9 +153,12 @@ def surroundings(case: Case) -> Iterator[Finding]:
 def unknowns(case: Case) -> Iterator[Finding]:
     host = case.host
     missing = [f"/{path}" for path in host.unreadable[:5]]
-    missing += ["the PCI bus"] * (host.pci is None and not host.wsl)
-    missing += ["the device nodes"] * (bool(case.cards) and not host.has_dev)
-    missing += ["the engine", "Toolbx", "your groups", "the free disk"] * (host.engines is None)
+    if host.pci is None and not host.wsl:
+        missing.append("the PCI bus")
+    if case.cards and not host.has_dev:
+        missing.append("the device nodes")
+    if host.engines is None:
+        missing += ["the engine", "Toolbx", "your groups", "the free disk"]
     if missing:
         # A GPU's node that may not be read can be the very card.
         hides_gpu = any("/kfd/" in path for path in host.unreadable)

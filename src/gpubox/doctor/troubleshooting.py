@@ -17,11 +17,11 @@ SECTIONS = {"host": "On the host", "image": "In an image or a build"}
 
 
 def _entry(id: str, trouble: Trouble, shown: dict[str, str]) -> Iterator[str]:
-    yield f"### {id}\n\n**{trouble.title}.** {trouble.cause}" + " `doctor` checks this." * trouble.doctor
+    yield f"### {id}\n\n**{trouble.title}.** {trouble.cause}" + (" `doctor` checks this." if trouble.doctor else "")
     if trouble.signatures:
         yield "\n".join(["```text", *trouble.signatures.values(), "```"])
     variants = [OTHER] if isinstance(trouble.remedy, str) else list(trouble.remedy)
-    lines = [f"## {name}\n" * (len(variants) > 1) + remedy(id, [name]) for name in variants]
+    lines = [(f"## {name}\n" if len(variants) > 1 else "") + remedy(id, [name]) for name in variants]
     block = "\n".join(["```sh", *lines, "```"])
     first = shown.setdefault(block, id)
     yield block if first == id or len(variants) == 1 else f"The remedy is that of [{first}](#{first})."

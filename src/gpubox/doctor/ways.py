@@ -44,6 +44,6 @@ def way_in(host: Host, target: Target, cards: Sequence[Gpu]) -> Way:
         and not (nvidia and host.wsl)
         and not ((nvidia or host.is_root) and version(host.tools["distrobox"]) < DISTROBOX_FOR_NVIDIA_OR_ROOT)
     ):
-        create = ["distrobox", "create", "--image", target.image, "--name", box, *["--nvidia"] * nvidia]
+        create = ["distrobox", "create", "--image", target.image, "--name", box, *(["--nvidia"] if nvidia else [])]
         return Way("distrobox", f"{shlex.join(create)} && distrobox enter {box}")
     return Way("run", f"{paths.COMMAND} run --target {target.tag}")

@@ -44,7 +44,7 @@ def scratch_parent(usual: Path | None = None) -> Path | None:
 
 def convert(archive: Path, origin: Origin, path: Path, fast: bool) -> None:
     """From what `docker save` writes, whose folder takes the temporary files. It needs no privilege."""
-    level = ["--mksquashfs-args=-Xcompression-level 1"] * fast
+    level = ["--mksquashfs-args=-Xcompression-level 1"] if fast else []
     build = [program(), "--quiet", "build", "--disable-cache", *level, str(path), f"docker-archive:{archive}"]
     output(build, {"APPTAINER_TMPDIR": str(archive.parent)})
     (note := archive.with_name(ORIGIN)).write_text(origin.model_dump_json())

@@ -54,10 +54,10 @@ def hub_cache() -> Path:
 def _mount(source: Path, inside: str, read_only: bool = False) -> list[str]:
     """Each of the two forms has one character that it cannot take."""
     if ":" not in str(source):
-        return ["--volume", f"{source}:{inside}" + ":ro" * read_only]
+        return ["--volume", f"{source}:{inside}" + (":ro" if read_only else "")]
     if re.search('[,"\n]', str(source)):
         raise InputError(f"{source} cannot be mounted, as its path has a colon and a comma or quote.", "Rename it.")
-    return ["--mount", f"type=bind,source={source},target={inside}" + ",readonly" * read_only]
+    return ["--mount", f"type=bind,source={source},target={inside}" + (",readonly" if read_only else "")]
 
 
 def _user(engine: EngineInfo) -> list[str]:

@@ -9,10 +9,7 @@ from typing import IO, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gpubox.matrix.model import Matrix
-from gpubox.matrix.select import held_to
 from gpubox.model import labels
-from gpubox.model.target import Target
 from gpubox.util.errors import InputError, MissingError
 from gpubox.util.paths import absolute
 
@@ -53,9 +50,6 @@ class Sif:
     @property
     def target_name(self) -> str | None:
         return self.origin.target if self.origin else self.labels.get(labels.TARGET)
-
-    def held_to(self, matrix: Matrix, named: list[Target]) -> Target:
-        return held_to(matrix, named, str(self.path), self.target_name)
 
 
 def locate(name: str | Path) -> Path:

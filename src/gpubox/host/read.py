@@ -47,7 +47,8 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
 
     of_nvidia = nvidia.gpus(machine, on_bus or ())
     paths = [path for gpu in (*of_nvidia, *of_amd) for path in gpu.nodes]
-    paths += machine.names("dev/dri", r"(card|renderD)[0-9]+") if of_nvidia or of_amd else []
+    if of_nvidia or of_amd:
+        paths += machine.names("dev/dri", r"(card|renderD)[0-9]+")
     nodes = {path: node for path in paths if (node := machine.node(path))}
     # Personal groups have the user's name, and start at 1000.
     gids = "|".join(str(node.gid) for node in nodes.values() if node.gid < 1000) or "0"
@@ -116,7 +117,9 @@ def _start_up(machine: Machine) -> tuple[tuple[Setting, ...], tuple[str, ...]]:
         text = machine.read(path, f"{ASSIGNMENT}|^{CONDA_INIT}", hide=session.UNIQUE_ID) or ""
         place = path if path.startswith("~") else f"/{path}"
         settings += [Setting(name=n, value=v, place=place) for n, v in re.findall(ASSIGNMENT, text, re.MULTILINE)]
-        pythons += [f"{place} starts conda"] * (CONDA_INIT in text)
+        if CONDA_INIT in text:
+            pythons.append(f"{place} starts conda")
     for folder in machine.names("~/.local/lib", r"python3\.[0-9]+"):
-        pythons += [f"{folder} has a torch"] * bool(machine.exists(f"{folder}/site-packages/torch"))
+        if machine.exists(f"{folder}/site-packages/torch"):
+            pythons.append(f"{folder} has a torch")
     return tuple(settings), tuple(pythons)

@@ -34,7 +34,7 @@ def take(record: HostRecord, answers: Mapping[str, Answer]) -> None:
             # A daemon on another machine has folders that are not here.
             with suppress(OSError):
                 record.free_gb[name] = round(shutil.disk_usage(store).free / 1e9, 1)
-            answer = Answer(status="ok", text=f"{facts}|{'snap' * store.startswith('/var/snap/')}")
+            answer = Answer(status="ok", text=f"{facts}|{'snap' if store.startswith('/var/snap/') else ''}")
         record.commands[name] = answer if answer.ok else Answer(status=answer.status, text=_anonymous(answer.text))
     record.platform = f"{platform.system()} {platform.machine()}"
     record.user = User(uid=os.geteuid(), groups=sorted({os.getegid(), *os.getgroups()}))

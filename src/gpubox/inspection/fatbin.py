@@ -35,13 +35,14 @@ def with_forms(section: Window) -> Iterator[tuple[Module, list[Form]]]:
             if entry_size < ENTRY.size or (kind in (PTX, CUBIN) and not 10 <= number <= 999):
                 raise DamagedError("an entry of a fat binary has no valid header")
             payload = rest.part(entry_size, payload_size, "an entry")
-            arch = f"sm{number}" + "a" * bool(flags & THIS_ARCH_ONLY)
+            arch = f"sm{number}" + ("a" if flags & THIS_ARCH_ONLY else "")
             if kind == CUBIN:
                 _check_payload(payload, arch, flags, key)
                 # Machine code for a family runs where plain machine code does, so it needs no mark.
                 forms.append(Form(arch, False, entry_size + payload_size))
             elif kind == PTX:
-                arch += "f" * (flags & (THIS_ARCH_ONLY | THIS_FAMILY_ONLY) == THIS_FAMILY_ONLY)
+                if flags & (THIS_ARCH_ONLY | THIS_FAMILY_ONLY) == THIS_FAMILY_ONLY:
+                    arch += "f"
                 forms.append(Form(arch, True, entry_size + payload_size))
                 version = max(version, (major, minor))
             rest = rest.after(entry_size + payload_size)

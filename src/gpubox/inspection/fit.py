@@ -8,6 +8,7 @@ from gpubox.backends import GPU_BACKENDS, Judging
 from gpubox.inspection.contents import Binary, Module
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH, Program, Route, Survey, backend_of
 from gpubox.model.findings import Finding, errors
+from gpubox.util.errors import InputError
 
 CPU_BUILD_REMEDIES = {
     TORCH: "Install the wheel for the card's vendor.",
@@ -162,3 +163,9 @@ def helpers_without(survey: Survey, gpu: GpuKind) -> list[Finding]:
 
 def card_named(text: str) -> GpuKind | None:
     return next((GpuKind(one, card) for one in GPU_BACKENDS.values() if (card := one.parse_card(text))), None)
+
+
+def required_card(arch: str) -> GpuKind:
+    if card := card_named(arch):
+        return card
+    raise InputError(f"{arch[:80]!r} is no GPU's architecture.", "Write it as in sm86, 8.6, gfx1100 or gfx90a:xnack+.")

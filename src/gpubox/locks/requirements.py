@@ -48,7 +48,7 @@ def parse(text: str, base: Path) -> str | Source:
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
-        comma = "; inside [ ], quote a requirement that has a comma" * text.startswith(("<", ">", "!"))
+        comma = "; inside [ ], quote a requirement that has a comma" if text.startswith(("<", ">", "!")) else ""
         raise ValueError(f"{text[:80]!r} is not a package, a git+ address or a ./folder{comma}") from None
     if "@" in (requirement.url or ""):
         raise ValueError(NO_LOGIN)

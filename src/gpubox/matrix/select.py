@@ -208,7 +208,8 @@ class Selector:
             if other := builtin_stack_with(choice.arch_name or "", asked.stack.origin):
                 return f"{other}-{choice.arch_name} would work: add it to the matrix."
             no_stack = f"No stack has code for {choice.arch_name}; `{ANY_CARD}` runs llama.cpp on any card. "
-            return no_stack * bool(backends.parse_arch(choice.arch_name or "")) + _arch_choices(asked)
+            is_arch = backends.parse_arch(choice.arch_name or "")
+            return no_stack + _arch_choices(asked) if is_arch else _arch_choices(asked)
         best = min(
             fitting,
             key=lambda offer: (

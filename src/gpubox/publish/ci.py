@@ -7,7 +7,6 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.build import builder, images
 from gpubox.build.images import Found
 from gpubox.engines import Engines
-from gpubox.host import troubles
 from gpubox.locks import locking
 from gpubox.locks.store import Locks
 from gpubox.model.levels import Level
@@ -21,8 +20,8 @@ from gpubox.registry.repository import Repository
 from gpubox.render.context import render
 from gpubox.util import console, files, network
 from gpubox.util.errors import FailedError
-from gpubox.verify import verifier
-from gpubox.verify.report import Report, store, stored
+from gpubox.verify import verification, verifier
+from gpubox.verify.report import Report, stored
 
 CiResult = Literal["released", "candidate", "up to date", "held", "failed"]
 UNTOUCHED: dict[str, CiResult] = {"none": "up to date", "wait": "candidate", "hold": "held"}
@@ -117,13 +116,11 @@ class Pipeline:
         report = stored(target.name, image.image_id)
         if report and not releases.objection(target, image, report, needed):
             return report, False
-        inputs = verifier.gather_inputs(target, self.model, self.cifar10)
         console.note(f"{target.tag}: verifying", "bold")
-        report = verifier.verify_image(found, inputs, "auto")
-        path = store(report)
-        if shortfall := report.shortfall(needed):
-            known = troubles.explanation("\n".join(check.detail for check in report.failures))
-            raise FailedError(f"{target.tag} FAILED: {shortfall}{known}", f"The report is {path}" if path else "")
+        options = verification.Options(model=self.model, cifar10=self.cifar10)
+        report, path = verification.verify(verification.Subject(found, target), options)
+        if failure := verification.failure(target.tag, report, needed):
+            raise FailedError(failure, f"The report is {path}" if path else "")
         return report, True
 
     def _outcome(

@@ -41,7 +41,7 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
             return tag, image
     known = repository.tags()
     others = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
-    remedy = f"It has {', '.join(others[:LISTED])}{' and more' * (len(others) > LISTED)}. " if others else ""
+    remedy = f"It has {', '.join(others[:LISTED])}{' and more' if len(others) > LISTED else ''}. " if others else ""
     if not candidate and tags.candidate(target.tag) in known:
         remedy += "To get its candidate, pass --candidate."
     else:

@@ -133,7 +133,7 @@ class Connection:
         realm = fields.get("realm") or ""
         if not realm.startswith(("https://", f"{urlsplit(self._root).scheme}://")):
             raise FailedError(f"{self.host} asks for the login at {realm[:200]!r}, which has no TLS. It was not sent.")
-        asked = {"service": fields.get("service"), "scope": f"repository:{self._path}:pull{',push' * writing}"}
+        asked = {"service": fields.get("service"), "scope": f"repository:{self._path}:pull{',push' if writing else ''}"}
         if refresh := login.get("identitytoken"):
             form = {**asked, "grant_type": "refresh_token", "refresh_token": refresh, "client_id": "gpubox"}
             response = self._send("POST", realm, data=form)

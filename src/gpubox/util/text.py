@@ -25,7 +25,7 @@ def markdown_code(text: str) -> str:
     if not (text := one_line(text)):
         return ""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     # In a table, a bar ends the cell even there, and a backslash before it would undo its escape.
     return fence + padding + re.sub(r"(\\?)\|", lambda bar: f"{bar[1]}{' ' * len(bar[1])}\\|", text) + padding + fence
 

@@ -150,7 +150,8 @@ class _Builder:
 def _text_lines(event: yaml.ScalarEvent, line: int) -> tuple[int, ...]:
     blank = event.value[: len(event.value) - len(event.value.lstrip())].count("\n")
     first = line + 1 + blank if event.style in ("|", ">") else line
-    return tuple(first + number * (event.style == "|") for number in range(event.value.strip().count("\n") + 1))
+    count = event.value.strip().count("\n") + 1
+    return tuple(range(first, first + count)) if event.style == "|" else (first,) * count
 
 
 def read(path: Path) -> tuple[Node, list[Problem]]:

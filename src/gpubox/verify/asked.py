@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from gpubox.inspection.fit import GpuKind, card_named
+from gpubox.inspection.fit import GpuKind, card_named, required_card
 from gpubox.util.errors import InputError
 
 
@@ -24,10 +24,7 @@ class Asked(BaseModel, frozen=True):
 def asked_for(has_image: bool, has_target: bool, arch: str, excuses: Sequence[str]) -> Asked:
     if (arch or excuses) and not has_image:
         raise InputError("--arch and --excuse go with --image.", "A target names its card, and a recipe its excuses.")
-    card = card_named(arch)
-    if arch and not card:
-        message = f"{arch[:80]!r} is no GPU's architecture."
-        raise InputError(message, "Write it as in sm86, 8.6, gfx1100 or gfx90a:xnack+.")
+    card = required_card(arch) if arch else None
     reasons = {name.strip(): reason.strip() for name, _, reason in (text.partition("=") for text in excuses)}
     if not all(name and reason for name, reason in reasons.items()):
         raise InputError("--excuse needs a name and a reason.", "Write it as in --excuse 'cv2=never imported'.")

@@ -56,7 +56,7 @@ def verdict(check: RecipeCheck, printed: str) -> tuple[Literal["passed", "failed
     place = ""
     if found.entry and len(check.entries) > 1:
         first, *more = check.entries[found.entry - 1].splitlines()
-        place = f"entry {found.entry} (`{first[:80]}{' ...' * bool(more or first[80:])}`): "
+        place = f"entry {found.entry} (`{first[:80]}{' ...' if more or first[80:] else ''}`): "
     code = f"exit code {found.code}"
     if found.fault:
         return "failed", place + ": ".join(filter(None, [found.fault, _last_line(found.err)]))

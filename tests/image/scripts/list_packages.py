@@ -154,7 +154,7 @@ def in_folder(site):
     if site.name.endswith("-packages") and str(site) != OF_SYSTEM:
         owned = {file.partition("/")[0] for _, files in found for file in files}
         for path in sorted(site.iterdir()):
-            named = MODULE.fullmatch(path.name + ".py" * path.is_dir())
+            named = MODULE.fullmatch(path.name + (".py" if path.is_dir() else ""))
             if named and path.name not in owned and path.name != "__pycache__":
                 files = files_below(path)
                 package = {"name": named[1], "modules": sorted(modules_in(files))}

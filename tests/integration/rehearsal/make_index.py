@@ -89,7 +89,7 @@ def publish(index, name, version, package, requires=(), with_hash=True):
         wheel.writestr(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n")
         wheel.writestr(f"{stem}.dist-info/RECORD", "")
     with path.open("rb") as file:
-        fragment = f"#sha256={hashlib.file_digest(file, 'sha256').hexdigest()}" * with_hash
+        fragment = f"#sha256={hashlib.file_digest(file, 'sha256').hexdigest()}" if with_hash else ""
     (index / name / "index.html").write_text(f'<a href="{quote(path.name)}{fragment}">{path.name}</a>\n')
 
 

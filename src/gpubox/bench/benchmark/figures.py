@@ -90,7 +90,7 @@ def _digits(value: float) -> str:
 
 def _with_spread(seen: Sample, unit: Unit) -> str:
     least, most = (_digits(value / _scale(seen.median, unit)[0]) for value in (seen.least, seen.most))
-    return amount(seen.median, unit) + f" ({least} to {most})" * (least != most)
+    return amount(seen.median, unit) + (f" ({least} to {most})" if least != most else "")
 
 
 def _goal(row: Row) -> str:
@@ -106,7 +106,7 @@ def _bar(row: Row, mark: float) -> Bar:
     with_goal = mark == row.goal.limit
     return Bar(
         title=row.goal.title.replace("`", ""),
-        text=f"{value}; {_goal(row)}{', missed' * (not row.met)}" if with_goal else value,
+        text=f"{value}; {_goal(row)}{', missed' if not row.met else ''}" if with_goal else value,
         length=min(length, REACH),
         spread=(least, most),
         met=row.met if with_goal else None,

@@ -59,7 +59,10 @@ def hip(engine: Engine, matrix: Matrix) -> Measured:
 
 
 def conditions(engine: Engine, image: Image) -> list[str]:
-    return [engine.command("--version"), *["Debian's base made with mmdebstrap"] * (labels.LOCAL_BASE in image.labels)]
+    return [
+        engine.command("--version"),
+        *(["Debian's base made with mmdebstrap"] if labels.LOCAL_BASE in image.labels else []),
+    ]
 
 
 def shared_bytes(found: Found, other: Target, locks: Locks) -> int:

@@ -29,7 +29,7 @@ def as_json(advice: Advice) -> dict[str, Any]:
 
 def _row(gpu: Gpu) -> list[str]:
     return [
-        gpu.name + " (integrated)" * bool(gpu.integrated),
+        gpu.name + (" (integrated)" if gpu.integrated else ""),
         gpu.arch or WORDS[None],
         gib(gpu.memory_mib) if gpu.memory_mib else WORDS[None],
         *(WORDS[fits] for fits in asdict(suitability(gpu)).values()),
@@ -49,7 +49,7 @@ def show(advice: Advice) -> None:
         "Target": choice.target.tag if choice.target else "none",
         "Fallback": choice.fallback and choice.fallback.tag,
         "Variables": " ".join(map("=".join, case.env.items())),
-        "Engine": engine and f"{'rootless ' * engine.rootless}{engine.name} {engine.version}",
+        "Engine": engine and f"{'rootless ' if engine.rootless else ''}{engine.name} {engine.version}",
         "Build": choice.target and f"{paths.COMMAND} build --target {choice.target.tag}",
         "Way in": case.way and case.way.command,
     }

@@ -1,18 +1,14 @@
 """The `bench` task."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from invoke import Context
 
 from gpubox.cli.tasks.common import ENGINE_WITH_IMAGE, Batch, choice, is_dry, number, report_dry, task
 from gpubox.util import console
 from gpubox.util.errors import InputError
-
-if TYPE_CHECKING:
-    from gpubox.bench.measure.speed import Figure, Speeds
 
 MAX_RUNS = 100
 OUT = "bench"
@@ -58,11 +54,8 @@ def _benchmark(
 
     every: tuple[goals.Part, ...] = get_args(goals.Part)
     wanted = {choice("--only", word.strip(), every) for text in only for word in text.split(",")} or set(every)
-    # The quick ones first.
-    parts = [part for part in reversed(every) if part in wanted]
-    measured, batch = results.read(folder), Batch()
-    if path := figures.foreign_file(folder):
-        raise InputError(f"{path} exists, and gpubox did not write it.", "Move it, or name another --out.")
+    parts = runner.quickest_first(wanted)
+    runner.check_destination(folder)
     if is_dry(c):
         report_dry("measure", parts, json)
         return
@@ -70,14 +63,13 @@ def _benchmark(
     if not only:
         console.note("This takes hours, and 60 GB of disk. To measure one image, name it with --target.", "yellow")
 
-    def measure(part: goals.Part) -> None:
-        fresh = runner.measure(part, runs, engine, model, cifar10)
-        # Read again, as another run may have measured another part meanwhile.
-        known = {**results.read(folder).parts, part: fresh}
-        measured.parts = {name: known[name] for name in every if name in known}
-        figures.write(folder, measured)
-
-    batch.each(parts, measure, lambda part, error: None)
+    batch = Batch()
+    batch.each(
+        parts,
+        lambda part: runner.record(folder, part, runner.measure(part, runs, engine, model, cifar10)),
+        lambda part, error: None,
+    )
+    measured = results.read(folder)
     if json:
         console.print_json(measured.model_dump(mode="json"))
     elif measured.rows:
@@ -102,6 +94,7 @@ def _images(
     from gpubox import engines
     from gpubox.bench.measure import speed
     from gpubox.build import images
+    from gpubox.cli.printing import speeds
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
     from gpubox.verify import verifier
@@ -126,22 +119,6 @@ def _images(
     if json:
         console.print_json(list(map(asdict, results)))
     elif measured := [result for result in results if not result.error]:
-        _show(measured)
+        speeds.show(measured)
         console.result(f"\nEach is the median of {runs}, with the least and the most.")
     batch.finish()
-
-
-def _show(results: "Sequence[Speeds]") -> None:
-    by_name = [{f"{figure.name}, {figure.unit}": figure for figure in result.figures} for result in results]
-    rows = [["device", *(", ".join(result.gpus) or "the CPU" for result in results)]]
-    for name in dict.fromkeys(name for figures in by_name for name in figures):
-        first, *others = (figures.get(name) for figures in by_name)
-        rows.append([name, _cell(first, None), *(_cell(figure, first) for figure in others)])
-    console.table(["", *(result.target for result in results)], rows)
-
-
-def _cell(figure: "Figure | None", first: "Figure | None") -> str:
-    if not figure:
-        return "does not apply"
-    ratio = f", {figure.median / first.median:.2f} times the first" if first and first.median else ""
-    return f"{figure.median:,.1f} ({figure.least:,.1f} to {figure.most:,.1f}){ratio}"

@@ -65,7 +65,7 @@ def plan(
         return
     if rows := [(step.target.tag, step.action, step.reason) for step in steps if step.action != "none"]:
         console.table(["target", "action", "why"], rows)
-    jobs_left = f"{len(include)} job{'s' * (len(include) != 1)} to run"
+    jobs_left = f"{len(include)} job{'s' if len(include) != 1 else ''} to run"
     console.result(f"{len(steps) - len(rows)} of {len(steps)} up to date in {repository.name}; {jobs_left}.")
 
 

@@ -72,7 +72,7 @@ def explain(c: Context, log: str = "", json: bool = False) -> None:
         console.print_json({"known": bool(found), "findings": listed})
         return
     for at, (one, finding) in enumerate(found):
-        console.result("\n" * bool(at) + f"Line {one.line}: {one.text}", "dim")
+        console.result(("\n" if at else "") + f"Line {one.line}: {one.text}", "dim")
         show_with_remedy(finding)
     if not found:
         console.result("Unknown: no failure that gpubox knows is in this log. `doctor` may find the cause on the host.")

@@ -47,74 +47,46 @@ def verify(
 ) -> None:
     """Prove that images work, and store the reports."""
     from gpubox import engines
-    from gpubox.build import images
     from gpubox.cli.printing import reports
-    from gpubox.engines import apptainer, sif
-    from gpubox.host import troubles
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
-    from gpubox.model.target import Target
-    from gpubox.verify import boxes, verifier
+    from gpubox.verify import boxes, verification
     from gpubox.verify.asked import asked_for
-    from gpubox.verify.found_stack import FoundStack
-    from gpubox.verify.report import store, subject
+    from gpubox.verify.gpu import Device
+    from gpubox.verify.report import subject
 
     required: Level = choice("--require", require, get_args(RequiredLevel))
-    where: verifier.Device = choice("--device", device, get_args(verifier.Device))
+    where: Device = choice("--device", device, get_args(Device))
     tool: boxes.Tool | None = choice("--via", via, get_args(boxes.Tool)) if via else None
     loaded = load(matrix)
     chosen = select(loaded, target or [])
     if local and (image or via or contents_only or len(chosen) > 1):
         raise InputError("--local goes with at most one --target, and with none of --image, --via and --contents-only.")
     asked = asked_for(bool(image), bool(chosen), arch, excuse or [])
-    file = sif.read(sif.locate(image)) if image.endswith(".sif") else None
-    if file and via:
-        raise InputError("--via does not go with a SIF file, which Toolbx and distrobox cannot run.")
+    options = verification.Options(
+        device=where, tool=tool, contents_only=contents_only, model=model, cifar10=cifar10, asked=asked
+    )
 
+    batch, results, documents = Batch(), [], []
     with engines.connect(engine) as available:
-        subjects: list[images.AnyImage | None] = [None]
-        other = str(file.path) if file else "this Python"
         if local:
-            verifier.check_local_python(chosen[0] if chosen else None)
-        elif file:
-            chosen = [file.held_to(loaded, chosen)] if chosen or file.target_name else []
-            apptainer.program()
-        elif image:
-            subjects = [images.any_by_reference(available, loaded, image, chosen)]
+            subjects = [verification.local_subject(chosen[0] if chosen else None)]
         else:
-            subjects = [*images.selected(available, loaded, chosen)]
+            subjects = verification.subjects(available, loaded, chosen, image, options)
         if report and len(subjects) > 1:
             raise InputError(f"--report takes one image, and {len(subjects)} are selected.")
         if is_dry(c):
-            report_dry("verify", [found.reference if found else other for found in subjects], json)
+            report_dry("verify", [one.name for one in subjects], json)
             return
-
-        def gather(held_to: Target | None, stack: FoundStack | None) -> verifier.Inputs:
-            return verifier.Inputs() if contents_only else verifier.gather_inputs(held_to, model, cifar10, stack)
-
-        batch, results, documents = Batch(), [], []
-        for found in subjects:
-            held_to = found.target if found else next(iter(chosen), None)
-            if tool and found:
-                boxes.check_tool(tool, found)
-            console.note(f"Verifying {f'{found.reference} in {found.engine.name}' if found else other}", "bold")
-            if found:
-                result = verifier.verify_image(found, gather, where, tool, asked)
-            elif file:
-                result = verifier.verify_sif(file, held_to, gather, where, asked)
-            else:
-                result = verifier.verify_local(held_to, gather(held_to, None), where)
-            # With no image_id, it would pass for the report of --local.
-            path = None if file and not file.origin else store(result)
-            if report and not result.rehearsal:
-                result.write(path := Path(report).expanduser().absolute())
+        for one in subjects:
+            console.note(f"Verifying {one.title}", "bold")
+            result, path = verification.verify(one, options, Path(report).expanduser().absolute() if report else None)
             results.append(result)
             documents.append(reports.as_json(result, path, required))
             if not json:
                 reports.show(result, path)
-            if shortfall := result.shortfall(required):
-                known = troubles.explanation("\n".join(check.detail for check in result.failures))
-                batch.fail(FailedError(f"{subject(result)} FAILED: {shortfall}{known}"))
+            if failure := verification.failure(subject(result), result, required):
+                batch.fail(FailedError(failure))
 
     if junit:
         reports.write_junit(results, required, Path(junit).expanduser())

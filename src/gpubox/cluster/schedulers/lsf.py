@@ -38,7 +38,7 @@ def parse_status(text: str) -> Status | None:
     code = int(record.exit_code) if state == "failed" and record.exit_code.isdigit() else None
     return Status(
         state="cancelled" if state == "failed" and CANCELLED.search(reason) else state,
-        detail=record.stat + f" ({reason})" * bool(reason),
+        detail=record.stat + (f" ({reason})" if reason else ""),
         exit_code=0 if state == "done" else code,
     )
 
@@ -62,9 +62,9 @@ class Lsf(Scheduler):
             ("-J", job.name): True,
             ("-n", str(job.cpus)): job.cpus,
             # Sites differ in the unit, and in whether memory counts for each task.
-            ("-R", "span[hosts=1]" + f" rusage[mem={memory}/host]" * bool(job.memory_mb)): True,
+            ("-R", "span[hosts=1]" + (f" rusage[mem={memory}/host]" if job.memory_mb else "")): True,
             ("-M", memory): job.memory_mb,
-            ("-gpu", f"num={job.gpus}" + ":j_exclusive=yes" * job.exclusive): job.gpus,
+            ("-gpu", f"num={job.gpus}" + (":j_exclusive=yes" if job.exclusive else "")): job.gpus,
             ("-x",): job.exclusive and not job.gpus,
             ("-W", f"{job.minutes // 60}:{job.minutes % 60:02}"): job.minutes,
             ("-q", job.queue): job.queue,

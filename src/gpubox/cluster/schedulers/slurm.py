@@ -74,7 +74,7 @@ class Slurm(Scheduler):
         return found[1]
 
     def launcher(self, terminal: bool) -> list[str]:
-        return ["srun", *["--pty"] * terminal]
+        return ["srun", *(["--pty"] if terminal else [])]
 
     def status(self, job_id: str) -> Status:
         done = self.call("scontrol", "--oneliner", "show", "job", job_id)

@@ -29,7 +29,7 @@ def guarded(text: str) -> str:
             if not ABOUT_THE_SHELL.search(" ".join(writer.call)):
                 # The first space keeps $( from becoming $((.
                 edits.append((writer.start, 0, f" ( {DIRECT if _is_tail(writer) else RELAYED}; ( "))
-                edits.append((position, len(pipe), f"{' 2>&1' * (pipe == '|&')} ) ) |"))
+                edits.append((position, len(pipe), f"{' 2>&1' if pipe == '|&' else ''} ) ) |"))
     for position, length, new in sorted(edits, reverse=True):
         text = text[:position] + new + text[position + length :]
     return text

@@ -265,7 +265,7 @@ class _Parser:
         self.expect(self.word_into(command.redirections))
         if re.search(r"(?<!<)<<-?$", operator):
             last_line = re.escape(re.sub(r"""['"\\]""", "", command.redirections[-1].text))
-            self.documents.append(r"\t*" * operator.endswith("-") + last_line)
+            self.documents.append((r"\t*" if operator.endswith("-") else "") + last_line)
         return True
 
     def word_into(self, words: list[Word]) -> bool:

@@ -1,0 +1,27 @@
+"""Writing rendered targets into a folder."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gpubox.locks.store import Locks
+from gpubox.model.target import Target
+from gpubox.render import bake, context
+from gpubox.util import files
+
+
+def write(targets: Sequence[Target], locks: Locks, out: Path, with_bake: bool, dry: bool = False) -> Iterator[Path]:
+    """Yields each path as it is done. Nothing is written unless every destination is free, or gpubox's own."""
+    folders = {out / target.tag: target for target in targets}
+    for folder in folders:
+        context.check_destination(folder)
+    if with_bake:
+        bake.check_destination(out / bake.FILE)
+    for folder, target in folders.items():
+        rendered = context.render(target, locks)
+        if not dry:
+            files.write_tree(folder, rendered.files)
+        yield folder
+    if with_bake:
+        if not dry:
+            files.write_text(out / bake.FILE, bake.bake_file(list(folders.values()), locks).decode())
+        yield out / bake.FILE
