@@ -57,7 +57,7 @@ if not TYPE_CHECKING:
         """The API is imported at its first use, because it takes longer than a whole short command."""
         if name in __all__:
             return getattr(importlib.import_module("gpubox.api"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return deprecated.old_attribute(__name__, name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
