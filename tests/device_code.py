@@ -12,8 +12,11 @@ import hashlib
 import io
 import re
 import struct
+import tempfile
 import zipfile
 import zlib
+from dataclasses import replace
+from pathlib import Path
 
 import zstandard
 
@@ -24,6 +27,10 @@ from gpubox.inspection.fit import GpuKind
 from gpubox.inspection.programs import Survey
 from gpubox.inspection.scan import scan_path
 from gpubox.inspection.window import Window
+
+# With this file, a folder is taken for the root of a whole system.
+SYSTEM = {"/etc/ld.so.conf": b"include /etc/ld.so.conf.d/*.conf\n"}
+SITE = "/env/lib/python3.12/site-packages"
 
 EM_X86_64, EM_CUDA, EM_AMDGPU = 62, 190, 224
 PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
@@ -238,3 +245,23 @@ def decide(contents, name=None, driver=None):
 def inspect(path, name=None, driver=None):
     """What `inspect --json` prints."""
     return as_json(decide(scan_path(path), name, driver))
+
+
+def scanned(parent, tree, env=()):
+    """Each call has a folder of its own. In `tree`, a text is where a link leads, and None leaves the file out."""
+    top = Path(tempfile.mkdtemp(dir=parent))
+    for name, content in tree.items():
+        if content is not None:
+            path = top / name.lstrip("/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(content) if isinstance(content, str) else path.write_bytes(content)
+    return replace(scan_path(top), env=dict(env))
+
+
+def kinds(findings):
+    """Each finding, as in "error no-code"."""
+    return [f"{finding.severity} {finding.id}" for finding in findings]
+
+
+def said(findings):
+    return "\n".join(finding.message for finding in findings)
