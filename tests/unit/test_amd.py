@@ -4,18 +4,22 @@ import os
 import re
 
 import pytest
+from packaging.version import Version
 
 from gpubox.backends.portable import Vulkan
 from gpubox.backends.rocm import Rocm, override_version
 from gpubox.host.amd import KFD_NODES
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.model import facts
 from gpubox.render.context import render
 from gpubox.util.errors import InputError, MissingError
 from gpubox.verify import gpu
 from support import ROOT, gpubox, gpubox_json
 
 MATRIX = load(ROOT / "matrix.yaml")
+AMD = facts.amd()
+RELEASES = {f"{kind}{version}": one for kind in ("rocm", "hip") for version, one in getattr(AMD, kind).items()}
 
 
 def target(name, matrix=MATRIX):
@@ -26,27 +30,98 @@ def context(name, matrix=MATRIX):
     return render(target(name, matrix), matrix.locks)
 
 
-@pytest.mark.parametrize(
-    ("name", "wanted", "llama_cpp", "builder"),
-    [
-        ("rocm5.7-gfx906", {"torch==2.3.1+rocm5.7", "torchvision==0.18.1+rocm5.7", "numpy<2"}, "0.3.15", "5.7"),
-        ("rocm6.0-gfx1100", {"torch==2.4.1+rocm6.0", "torchvision==0.19.1+rocm6.0", "numpy"}, "0.3.15", "6.0.2"),
-        ("rocm6.1-gfx942", {"torch==2.6.0+rocm6.1", "torchvision==0.21.0+rocm6.1"}, "0.3.36", "6.1.2"),
-        ("rocm6.2-gfx1030", {"torch==2.7.1+rocm6.2.4", "torchvision==0.22.1+rocm6.2.4"}, "0.3.36", "6.2.4"),
-        ("rocm6.3-gfx900", {"torch==2.9.1+rocm6.3", "torchvision==0.24.1+rocm6.3"}, "0.3.38", "6.3.4"),
-        ("rocm6.4-gfx1201", {"torch==2.9.1+rocm6.4", "torchvision==0.24.1+rocm6.4"}, "0.3.38", "6.4.4"),
-        ("rocm7.2-gfx1151", {"torch==2.14.1+rocm7.2", "torchvision==0.29.1+rocm7.2"}, "0.3.38", "7.2.1"),
-    ],
-)
-def test_each_stack_gets_the_versions_that_fit(name, wanted, llama_cpp, builder):
-    files = context(name).files
-    assert wanted <= set(files["locks/pip.txt"].decode().split())
-    assert files["locks/llama-cpp-python.txt"].startswith(f"llama-cpp-python=={llama_cpp} --hash".encode())
-    assert f"\nARG BUILDER_IMAGE=docker.io/rocm/dev-ubuntu-22.04:{builder}\n".encode() in files["Dockerfile"]
+def pins(files):
+    lines = (files["locks/pip.txt"] + b"\n" + files["locks/llama-cpp-python.txt"]).decode()
+    return {name: Version(version) for name, version in re.findall(r"^([\w-]+)==(\S+)", lines, re.MULTILINE)}
+
+
+@pytest.mark.parametrize("rocm", AMD.rocm)
+def test_a_stacks_wheels_and_compiler_are_all_of_its_own_rocm(rocm):
+    files = context(f"rocm{rocm}-gfx1100").files
+    torch, torchvision, llama_cpp = (pins(files)[name] for name in ("torch", "torchvision", "llama-cpp-python"))
+    arguments = dict(re.findall(r"^ARG (\w+)=(.*)", files["Dockerfile"].decode(), re.MULTILINE))
+    assert torch.local == torchvision.local == arguments["TORCH_INDEX"].rpartition("/")[2]
+    assert f"{torch.local}.".startswith(f"rocm{rocm}.")
+    assert f"{arguments['BUILDER_IMAGE']}.".startswith(f"docker.io/rocm/dev-ubuntu-22.04:{rocm}.")
+    assert Version(torch.public) == max(map(Version, AMD.rocm[rocm].torch))
+    # By torchvision's README, 0.(n + 15) goes with torch 2.n.
+    assert torchvision.release == (0, torch.minor + 15, torch.micro)
+    compiles = AMD.rocm[rocm].llama_cpp
+    assert llama_cpp == Version(compiles.newest or facts.llama_cpp().default) >= Version(compiles.oldest or "0")
+
+
+def test_versions_that_pytorch_published():
+    """From its page of previous versions. The second index has three numbers in its name."""
+    old, newer = (set(context(f"rocm{rocm}-gfx1030").files["locks/pip.txt"].decode().split()) for rocm in (5.7, 6.2))
+    assert {"torch==2.3.1+rocm5.7", "numpy<2"} <= old
+    assert {"torch==2.7.1+rocm6.2.4", "numpy"} <= newer
+
+
+def test_the_tables_name_only_what_is_known_elsewhere():
+    in_wheels = {(torch, gfx) for one in AMD.rocm.values() for torch, cards in one.torch.items() for gfx in cards}
+    assert {torch for torch, _ in in_wheels} <= {build.torch for build in facts.torch().wheels}
+    offered = {gfx for _, gfx in in_wheels} | {gfx for one in RELEASES.values() for gfx in one.gfx}
+    assert offered | set(AMD.overrides) <= {*AMD.families, *AMD.integrated}
+    assert not AMD.families.keys() & AMD.integrated.keys()
+    with_rules = {*AMD.llama_cpp_from, *AMD.hipblaslt_cards, *AMD.miopen_models.own_from}
+    assert with_rules | {override.runs_as for override in AMD.overrides.values()} <= offered
+    # `inspect` calls a code object damaged if its processor has no number.
+    numbered = list(AMD.elf_machines.values())
+    assert len(numbered) == len(set(numbered))
+    assert offered | {*AMD.overrides, *AMD.generic}.union(*AMD.generic.values()) <= set(numbered)
+
+
+def test_releases_are_listed_in_the_order_that_choices_rely_on():
+    assert list(AMD.rocm) == sorted(AMD.rocm, key=Version)
+    for release in AMD.rocm.values():
+        assert list(release.torch) == sorted(release.torch, key=Version, reverse=True)
+
+
+def test_a_card_stands_in_only_for_one_of_its_own_family():
+    family = {gfx: generic for generic, cards in AMD.generic.items() for gfx in cards}
+    assert len(family) == sum(map(len, AMD.generic.values()))
+    crossing = {gfx for gfx, override in AMD.overrides.items() if family[gfx] != family[override.runs_as]}
+    assert crossing <= {gfx for gfx, override in AMD.overrides.items() if override.fault}
+
+
+@pytest.mark.parametrize("stack", RELEASES)
+def test_a_card_gets_its_own_code_or_a_sound_override_or_a_refusal_with_a_way_out(stack):
+    usual, release, outcomes = target(f"{stack}-gfx1100"), RELEASES[stack], set()
+    in_torch = release.torch[usual.parts.torch] if usual.parts.torch else release.gfx
+    too_new = {gfx for gfx, first in AMD.llama_cpp_from.items() if Version(first) > Version(usual.llama_cpp)}
+    native = set(release.gfx) & set(in_torch) - too_new
+    for gfx in {*AMD.families, *AMD.integrated}:
+        override = AMD.overrides.get(gfx)
+        if gfx in native:
+            outcomes.add("own")
+            assert (target(f"{stack}-{gfx}").archs, target(f"{stack}-{gfx}").alias) == ((gfx,), None)
+        elif override and not override.fault and override.runs_as in native:
+            outcomes.add("override")
+            chosen = target(f"{stack}-{gfx}")
+            assert (chosen.name, chosen.alias.card) == (f"{stack}-{override.runs_as}", gfx)
+            version = override_version(override.runs_as)
+            assert dict(chosen.alias.env) == {"HSA_OVERRIDE_GFX_VERSION": version, **override.also}
+        else:
+            outcomes.add("refusal")
+            with pytest.raises(InputError, match=f"for {gfx}|{gfx} needs") as refusal:
+                target(f"{stack}-{gfx}")
+            assert not override or not override.fault or override.fault in refusal.value.message
+            way_out = re.search(rf"\b(rocm|hip)[\d.]+-{gfx}|vulkan", refusal.value.remedy)
+            assert target(way_out[0]).stack != stack
+    assert outcomes == {"own", "override", "refusal"}
+
+
+def test_a_card_is_refused_with_a_llama_cpp_from_before_its_time(matrix_file):
+    matrix = load(matrix_file("version: 1\nstacks: {rocm6.4: {llama_cpp: 0.3.2}}"))
+    assert target("rocm6.4-gfx1100", matrix).llama_cpp == "0.3.2"
+    with pytest.raises(InputError, match="gfx1201 needs llama-cpp-python"):
+        target("rocm6.4-gfx1201", matrix)
 
 
 def test_every_target_renders_with_all_that_it_copies_and_no_override():
-    for one in select(MATRIX, ["rocm*", "hip*", "vulkan*", "opencl*"]):
+    targets = select(MATRIX, ["rocm*", "hip*", "vulkan*", "opencl*"])
+    assert {one.stack for one in targets} >= {*RELEASES, "vulkan", "opencl"}
+    for one in targets:
         files = render(one, MATRIX.locks).files
         copied = set(re.findall(r"\b(?:scripts|locks|config)/[\w.-]+", files["Dockerfile"].decode()))
         assert copied == {name for name in files if re.match("scripts|locks|config", name)}
@@ -93,15 +168,10 @@ def test_mirrors_become_the_defaults_of_the_build_arguments(matrix_file):
     [
         ("rocm6.0-gfx1201", "no code for gfx1201", "is rocm6.3-gfx1201. That card is also in rocm6.4, rocm7.2."),
         ("rocm6.2-gfx1201", "no kernels for gfx1201", "is rocm6.3-gfx1201."),
-        ("rocm7.2-gfx906", "no code for gfx906", "is rocm6.3-gfx906."),
+        # AMD dropped Vega from rocBLAS in 6.4, while torch kept its code.
         ("rocm6.4-gfx906", "no kernels for gfx906", "is rocm6.3-gfx906."),
-        ("rocm6.2-gfx1010", "broken since ROCm 5.3", "is hip5.7-gfx1010."),
-        ("rocm6.2-gfx1012", "no code for gfx1012", "is hip5.7-gfx1012."),
-        ("rocm6.0-gfx803", "no code for gfx803", "is hip5.7-gfx803."),
-        ("rocm6.0-gfx1102", "unreliable", "is rocm6.2-gfx1102."),
-        ("rocm6.4-gfx1150", "unreliable", "is rocm7.2-gfx1150."),
-        ("rocm6.4-gfx1151", "not confirmed", "is rocm7.2-gfx1151."),
-        ("rocm6.4-gfx1103", "reported to hang", "`vulkan` runs llama.cpp on any card"),
+        ("rocm6.2-gfx1010", "running it as gfx1030", "is hip5.7-gfx1010."),
+        ("rocm6.4-gfx1103", "running it as gfx1100", "`vulkan` runs llama.cpp on any card"),
         ("rocm6.0-gfx1032-py3.13", "not 3.13", "is rocm6.1-gfx1032-py3.13."),
         ("cuda12.6-gfx1100", "not an NVIDIA architecture", "is rocm"),
         ("rocm6.0-sm90", "not an AMD architecture", "is cuda"),
@@ -121,8 +191,6 @@ def test_a_refusal_names_the_stack_that_has_the_card(asked, reason, offered):
     [
         ("rocm6.2-gfx1032", "rocm6.2-gfx1030", "10.3.0"),
         ("rocm6.0-gfx1101-py3.11", "rocm6.0-gfx1100-py3.11", "11.0.0"),
-        ("rocm6.3-gfx90c", "rocm6.3-gfx900", "9.0.0"),
-        ("hip5.7-gfx1012", "hip5.7-gfx1010", "10.1.0"),
         ("rocm6.4-gfx1101", "rocm6.4-gfx1101", None),
         ("ROCm6.4-GFX90A", "rocm6.4-gfx90a", None),
     ],
