@@ -59,7 +59,9 @@ def test_the_reference_is_current():
 
 
 def test_the_figures_page_is_that_of_the_measurements():
-    for name, text in figures.documents(results.read(ROOT / "docs"), figures.notes(ROOT / "docs")).items():
+    documents = figures.documents(results.read(ROOT / "docs"), figures.notes(ROOT / "docs"))
+    assert "figures.md" in documents
+    for name, text in documents.items():
         assert (ROOT / "docs" / name).read_text() == text
 
 

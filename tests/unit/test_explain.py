@@ -19,7 +19,9 @@ def test_each_message_is_taken_for_its_own_failure_alone(id, line):
 
 def test_a_shell_accepts_each_remedy_for_each_distribution():
     systems = ("ubuntu", *troubles.catalogue().install)
-    for text in {troubles.remedy(id, [system]) for id in KNOWN for system in systems}:
+    remedies = {troubles.remedy(id, [system]) for id in KNOWN for system in systems}
+    assert remedies and "" not in remedies
+    for text in remedies:
         subprocess.run(["sh", "-n"], input=text, text=True, check=True)
 
 
@@ -53,10 +55,19 @@ def test_a_message_is_found_anywhere_in_a_long_line():
         assert (found.line, "no kernel image is available" in found.text) == (2, True)
 
 
-def test_altered_logs_never_crash_it():
-    seeded, log = random.Random(2), "\n".join(line for _, line in EXAMPLES).encode()
+def test_damage_to_a_log_hides_no_failure_whose_line_is_whole():
+    seeded = random.Random(2)
     for _ in range(100):
-        assert all(found.text for found in troubles.search(mutated(log, seeded).decode(errors="replace")))
+        examples = seeded.sample(EXAMPLES, 5)
+        log = mutated("\n".join(line for _, line in examples).encode(), seeded).decode(errors="replace")
+        lines, found = log.split("\n"), troubles.search(log)
+        hidden = {id for sighting in found for id in KNOWN[sighting.id].hides}
+        whole = {id for id, line in examples if line in lines} - hidden
+        assert whole
+        assert whole <= {sighting.id for sighting in found} <= {id for id, _ in examples}
+        for sighting in found:
+            assert sighting.text
+            assert sighting.text in troubles.NOISE.sub("", lines[sighting.line - 1])
 
 
 def test_a_failed_build_explains_its_own_output():

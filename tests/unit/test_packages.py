@@ -211,7 +211,8 @@ def test_any_metadata_can_be_judged():
         "@ ",
         *string.punctuation,
     ]
+    faults = []
     for _ in range(500):
         lines = ["".join(chance.choices(words, k=chance.randint(1, 5))) for _ in range(3)]
-        faults = unmet(package("a", *lines, version=chance.choice(["1", "odd one"])), package("b", "a"), wanted=lines)
-        assert all(" requires " in fault for fault in faults)
+        faults += unmet(package("a", *lines, version=chance.choice(["1", "odd one"])), package("b", "a"), wanted=lines)
+    assert {fault.partition(" requires ")[0] for fault in faults} == {"a", "the recipe mine"}

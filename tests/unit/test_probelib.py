@@ -105,7 +105,9 @@ def test_numpys_arrays_are_unpickled_without_it(protocol, kind):
 
 
 def test_the_probes_are_written_for_python_3_8():
-    for path in [*(ROOT / "bin").glob("*-*"), *(ROOT / "bin/probelib").glob("*.py")]:
+    probes, modules = list((ROOT / "bin").glob("*-*")), list((ROOT / "bin/probelib").glob("*.py"))
+    assert probes and modules
+    for path in probes + modules:
         nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 8))))
         assert not {"removeprefix", "removesuffix"} & {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
