@@ -1,0 +1,23 @@
+# What gpubox can build here. `gpubox targets` lists the result, and `gpubox doctor` says which suits this host.
+version: 1
+
+# A target's name leaves out 3.12, as in cpu and cpu-py3.11.
+pythons: [3.12]
+
+# Keep those that you need. With no `archs`, a stack has all that it can.
+stacks:
+  cpu:
+  cuda12.6:
+    archs: [sm75, sm80, sm86, sm89, sm90]
+  cuda12.8:
+    archs: [sm120]
+  rocm6.4:
+    archs: [gfx1030, gfx1100, gfx1201]
+
+# Names for --target. A target ends with its recipes: gpubox's own, or those in recipes/.
+groups:
+  release: [cpu-example]
+
+# `gpubox push` publishes <registry>/gpubox:<target>, if verify gave the image this level or a higher one.
+# registry: ghcr.io/your-team
+require: cpu
