@@ -116,6 +116,17 @@ def made_up_sif(path, **objects):
     return path
 
 
+def noise(generator):
+    pieces = [
+        *" \t\n\r'\"`$\\%#~*?!;&|<>(){}[]=,:-aé\u2018\u201c\u2013\xa0\udcff\x01\x7f",
+        "done",
+        "$x",
+        "#BSUB ",
+        "~/",
+    ]
+    return "".join(generator.choices(pieces, k=generator.randint(1, 8)))
+
+
 def shellcheck(*scripts):
     need("shellcheck")
     with tempfile.TemporaryDirectory() as folder:

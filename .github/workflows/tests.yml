@@ -32,8 +32,9 @@ jobs:
       - run: .venv/bin/ruff check
       - run: .venv/bin/ruff format --check
       - run: .venv/bin/mypy --strict
+      - run: .venv/bin/lint-imports
       # Root, because the tests start daemons and mount small disks. Root's cache gets the model and CIFAR-10.
       - run: sudo --set-home .venv/bin/gpubox fetch
       - run: >-
           sudo --set-home env "PATH=$PATH" CI=true
-          GPUBOX_CIFAR10=/root/.cache/gpubox/cifar-10/cifar-10-binary.tar.gz scripts/test
+          GPUBOX_CIFAR10=/root/.cache/gpubox/cifar-10/cifar-10-binary.tar.gz scripts/test --engines

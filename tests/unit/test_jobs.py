@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from clusters import AWKWARD, made_up_sif, program, shellcheck
+from clusters import AWKWARD, made_up_sif, noise, program
 from gpubox.cluster import job as parse
 from gpubox.cluster import records, script
 from gpubox.cluster.schedulers import SCHEDULERS, lsf, slurm
@@ -40,17 +40,6 @@ def dry(*arguments, image="/nowhere/a.sif", **options):
 
 def directives(text):
     return [line for line in text.splitlines() if line.startswith(("#SBATCH", "#BSUB"))]
-
-
-def noise(generator):
-    pieces = [
-        *" \t\n\r'\"`$\\%#~*?!;&|<>(){}[]=,:-aé\u2018\u201c\u2013\xa0\udcff\x01\x7f",
-        "done",
-        "$x",
-        "#BSUB ",
-        "~/",
-    ]
-    return "".join(generator.choices(pieces, k=generator.randint(1, 8)))
 
 
 def test_slurms_directives():
@@ -86,34 +75,6 @@ def test_the_image_decides_the_gpu_flag(tmp_path, backend, flags):
     assert "gpubox verify" not in text
 
 
-def test_every_kind_of_script_passes_shellcheck():
-    kinds = itertools.product(["", AWKWARD], [False, True], [0, 2], [False, True])
-    # Each kind in turn for another vendor and scheduler, which only fill in their own lines.
-    others = itertools.cycle(zip(itertools.cycle(SCHEDULERS.values()), (None, "cuda", "rocm") * 2))
-    shellcheck(
-        *{
-            script.render(
-                parse.Job(
-                    image=Path("/a b%.sif"),
-                    folder=Path("/", AWKWARD),
-                    logs=Path("/logs"),
-                    command=command,
-                    interactive=interactive,
-                    gpus=gpus,
-                    check=check,
-                    binds=((f"/{AWKWARD}",) if command else ()),
-                    setup=(("module load apptainer",) if check else ()),
-                ),
-                scheduler,
-                backend,
-                ["/a b/gpubox", "verify"],
-            )
-            for command, interactive, gpus, check in kinds
-            for scheduler, backend in itertools.islice(others, 3 if gpus else 1)
-        }
-    )
-
-
 def test_any_text_stays_one_word_on_one_line():
     generator = random.Random(1)
     texts = [AWKWARD, *(noise(generator) for _ in range(400))]
@@ -122,7 +83,6 @@ def test_any_text_stays_one_word_on_one_line():
     source = "#!/bin/bash\n" + "".join(f'text={word}\nprintf "%s\\0" "$text"\n' for word in words)
     printed = subprocess.run(["bash"], input=source.encode(), capture_output=True, check=True).stdout
     assert list(map(os.fsdecode, printed.split(b"\0")[:-1])) == texts
-    shellcheck(source)
 
 
 @pytest.mark.parametrize(

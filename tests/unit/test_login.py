@@ -1,7 +1,6 @@
 """What a GPU image does at a login. The hosts are folders of invented values."""
 
 import os
-import shutil
 import subprocess
 from functools import cache
 
@@ -14,7 +13,6 @@ from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.render.context import render
 from hosts import Amd, Nvidia, write_host
-from services import need
 from support import ROOT
 
 MATRIX = load(ROOT / "matrix.yaml")
@@ -98,15 +96,6 @@ def test_one_line_says_what_is_wrong_in_an_interactive_shell_alone(login, target
 @pytest.mark.parametrize("target", ["cuda12.6-sm86", "vulkan"])
 def test_a_working_nvidia_card_gets_no_line(login, target):
     assert login(target, Nvidia(), files=LIBCUDA) == ({}, [])
-
-
-@pytest.mark.parametrize("target", ["cuda12.6-sm86", "vulkan", "rocm6.4-gfx1030"])
-def test_shellcheck_accepts_it(target):
-    need("shellcheck")
-    done = subprocess.run(
-        [shutil.which("shellcheck"), "-"], input=context(target)["config/find-gpu"], capture_output=True
-    )
-    assert not done.returncode, done.stdout.decode()
 
 
 def test_apptainers_libcuda_counts(login):

@@ -104,7 +104,11 @@ def class_faults(frozen, cls):
     for base in frozen.get("__bases__", []):
         if not issubclass(cls, pkgutil.resolve_name(base)):
             yield f"is no longer a {base}"
-    if "__init__" in frozen:
+    if frozen.get("__init__") == "(**data)":
+        # pydantic shows a model's fields as its parameters only after the model's first use.
+        required = (name for name, field in cls.model_fields.items() if field.is_required())
+        yield from (f"now requires {name}" for name in required if name not in members_of(frozen))
+    elif "__init__" in frozen:
         yield from call_faults(frozen["__init__"], cls)
     for name, text in members_of(frozen).items():
         found = member(cls, name)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 import yaml
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from gpubox.util.paths import PACKAGE
 
@@ -100,8 +100,9 @@ class AmdFacts(BaseModel):
     generic: dict[str, list[str]]
     elf_machines: dict[int, str]
     hipblaslt_cards: list[str]
-    miopen_models: MiopenModels
-    nvml_clash: NvmlClash
+    # The first release did not have these two, so a caller who leaves them out gets the shipped values.
+    miopen_models: MiopenModels = Field(default_factory=lambda: amd().miopen_models)
+    nvml_clash: NvmlClash = Field(default_factory=lambda: amd().nvml_clash)
     families: dict[str, str]
     integrated: dict[str, str]
 
