@@ -2,6 +2,8 @@
 
 import pytest
 
+from released.frozen import assert_keys
+
 
 @pytest.fixture
 def tagged(podman, cleanup):
@@ -21,6 +23,7 @@ def test_it_measures_one_image_and_goes_on_past_those_that_cannot_run(
     tagged(cpu_image["image"], "card-gfx908")
     flags = ["--matrix", matrix, "--runs", "1", "--target", "broken,card-gfx908,cpu"]
     broken, card, cpu = podman.gpubox_json("bench", *flags, expect=1)
+    assert_keys("bench --target", [broken, card, cpu])
     assert "debug-llama failed in broken" in broken["error"] and "no GPU to run on" in card["error"]
     names = [figure["name"] for figure in cpu["figures"] if figure["median"] > 0]
     assert names[:-1] == ["llama.cpp prompt", "llama.cpp generation", "matmul fp32", "matmul fp16", "matmul bf16"]

@@ -12,6 +12,7 @@ import pytest
 from gpubox.model.target import PREFIX, site_packages
 from gpubox.util.network import host_network
 from gpubox.verify.assets.model import model
+from released.frozen import assert_keys
 from services import need
 from support import ROOT, details, run
 
@@ -20,6 +21,7 @@ PROBES = {"debug-pytorch", "debug-llama", "chat-gguf"}
 
 def test_it_verifies_at_level_cpu(podman, cpu_image, tmp_path):
     [report] = podman.gpubox_json("verify", "--target", "cpu", "--require", "cpu", "--junit", tmp_path / "junit.xml")
+    assert_keys("verify", [report])
     assert (report["target"], report["level"], report["image_id"]) == ("cpu", "cpu", cpu_image["image_id"])
     passed = details(report, "passed")
     assert passed.keys() >= PROBES

@@ -2,6 +2,7 @@
 
 import os
 
+from released.frozen import assert_keys
 from stand_ins import write
 from support import run
 
@@ -32,6 +33,7 @@ def test_it_finds_the_packages_the_duplicates_and_the_code_of_other_cards(
     flags = ["--target", "sized-sm90", "--matrix", matrix_file("version: 1\nstacks: {sized: {from: cuda12.6}}")]
 
     [found] = engine.gpubox_json("size", *flags)
+    assert_keys("size", [found])
     packages = {part["name"]: part["size_bytes"] for part in found["packages"]}
     assert (packages["libbig1 (Debian)"], packages["my-app"]) == (200_000, 200_008)
     assert (found["python_bytes"], found["bytecode_bytes"]) == (
