@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from pathlib import Path
@@ -32,6 +33,11 @@ def gpubox(*arguments, expect=0, **options):
 
 def gpubox_json(*arguments, **options):
     return json.loads(gpubox(*arguments, "--json", **options).stdout)
+
+
+def in_a_thread(function, *arguments, **keywords):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments, **keywords).result()
 
 
 def details(report, status):

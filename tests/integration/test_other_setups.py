@@ -41,6 +41,7 @@ def test_installed_it_works_in_an_empty_folder(kind, wheel, cpu_image, tmp_path)
         run(*git, "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--message=test")
         source = f"git+file://{tmp_path}/gpubox.git"
     program = install(source, tmp_path / "venv")
+    assert list((tmp_path / "venv").glob("lib/*/site-packages/gpubox/py.typed"))
     (empty := tmp_path / "empty").mkdir()
     built, report = build_and_verify(lambda *a: run(program, *a, "--engine=podman", cwd=empty), "--contents-only")
     # The same context as the checkout's, or it would be built again.

@@ -87,6 +87,13 @@ def test_a_version_that_the_matrix_sets_is_not_moved(own):
         one("cpu-instructlab", own("{cpu: {llama_cpp: 0.3.36}}"))
 
 
+def test_a_pinned_version_is_blamed_only_if_it_is_what_does_not_fit(own):
+    matrix = own("{cpu: {torch: 2.13.0, llama_cpp: 0.3.38}}", torch_and_llama={"needs": {"backends": ["cuda"]}})
+    with pytest.raises(InputError, match="needs the backend cuda") as raised:
+        one("cpu-torch_and_llama", matrix)
+    assert "the matrix sets" not in str(raised.value)
+
+
 def test_recipes_that_set_one_thing_differently_conflict(own):
     matrix = own(a={"env": {"MODE": "1", "SAME": "1"}}, b={"env": {"MODE": "2", "SAME": "1"}})
     with pytest.raises(InputError, match=r"a and b conflict: they differ on MODE\."):
