@@ -59,7 +59,7 @@ def test_diagnose_host_agrees_with_doctor(tmp_path):
     found = in_a_thread(gpubox.diagnose_host, root=root)
     assert ([gpu.arch for gpu in found.gpus], found.env) == (["gfx1032"], {"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
     printed = gpubox_json("doctor", "--root", root)
-    assert found.target.tag == printed["target"]
+    assert found.target.name == printed["target"]
     assert [finding.id for finding in found.findings] == [finding["id"] for finding in printed["findings"]] != []
 
 

@@ -18,7 +18,7 @@ ASKED = Environment(name="made-up", python="3.12", pip=("one", "two"))
 LOCKS = [
     Lock(version=1, request=ASKED, pip=PINS),
     RecipeLock(version=1, request={"stack": "0"}, pip=PINS),
-    ImageLock(version=1, digests={name: f"sha256:{'a' * 64}" for name in ("one", "two")}),
+    ImageLock(version=1, digests=dict.fromkeys(("one", "two"), f"sha256:{'a' * 64}")),
 ]
 
 
