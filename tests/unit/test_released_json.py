@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+import sys
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -10,11 +11,25 @@ import pytest
 from clusters import made_up_sif, program, stand_in_lsf
 from hosts import Amd, Nvidia, write_host
 from released.frozen import FOLDER, assert_keys, has_path, listed, without_engine
-from support import ROOT, gpubox, gpubox_json, serving
+from support import ROOT, gpubox, gpubox_json, run, serving
 
 WITH_JSON = [name for name, flags in listed("tasks").items() if "--json" in flags]
 # The other tasks get a matrix that is not there.
 BAD_FLAGS = {"explain": "--log=nowhere", "inspect": "--arch=none", "jobs": "--log=1"}
+# Starting Python takes longer than any of these tasks, so one process runs them all.
+IN_ONE_PROCESS = """
+import contextlib, io, json, sys
+from gpubox.cli import main
+
+for line in sys.argv[1:]:
+    sys.argv, code = ["gpubox", *line.split(), "--json"], 0
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            main()
+        except SystemExit as end:
+            code = end.code
+    print(json.dumps([code, json.loads(printed.getvalue())]))
+"""
 
 
 @pytest.fixture
@@ -59,19 +74,30 @@ def test_a_lost_key_is_named():
         assert_keys("an error", {"error": "", "code": 2})
 
 
-@pytest.mark.parametrize("name", WITH_JSON)
-def test_an_error(name, here):
-    assert_keys("an error", gpubox_json(name, BAD_FLAGS.get(name, "--matrix=nowhere"), expect=2, **here))
+def documents(lines, expect, here):
+    """What each line prints with --json, by its task."""
+    printed = run(sys.executable, "-c", IN_ONE_PROCESS, *lines, **here).stdout.splitlines()
+    results = {line.split()[0]: json.loads(result) for line, result in zip(lines, printed, strict=True)}
+    assert {name: code for name, (code, _) in results.items()} == dict.fromkeys(results, expect)
+    return {name: document for name, (_, document) in results.items()}
+
+
+def test_an_error(here):
+    errors = documents([f"{name} {BAD_FLAGS.get(name, '--matrix=nowhere')}" for name in WITH_JSON], 2, here)
+    for name in WITH_JSON:
+        assert_keys("an error", errors[name])
 
 
 def test_dry(here):
-    assert_keys("bench --dry", gpubox_json("bench", "--dry", **here))
-    assert_keys("build --dry", gpubox_json("build", "--target=cpu", "--dry", **here))
-    assert_keys("doctor --dry", gpubox_json("doctor", "--save=host", "--dry", **here))
-    assert_keys("inspect --dry", gpubox_json("inspect", "--path=.", "--dry", **here))
-    assert_keys("lock --dry", gpubox_json("lock", "--dry", **here))
-    assert_keys("report --dry", gpubox_json("report", "--dry", **here))
-    assert_keys("submit --dry", gpubox_json("submit", "--image=a.sif", "--dry", **here))
+    lines = ["bench", "build --target=cpu", "doctor --save=host", "inspect --path=.", "lock", "report"]
+    printed = documents([f"{line} --dry" for line in [*lines, "submit --image=a.sif"]], 0, here)
+    assert_keys("bench --dry", printed["bench"])
+    assert_keys("build --dry", printed["build"])
+    assert_keys("doctor --dry", printed["doctor"])
+    assert_keys("inspect --dry", printed["inspect"])
+    assert_keys("lock --dry", printed["lock"])
+    assert_keys("report --dry", printed["report"])
+    assert_keys("submit --dry", printed["submit"])
 
 
 def test_targets(here):
