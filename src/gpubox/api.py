@@ -44,7 +44,7 @@ class Diagnosis:
 
 @contextmanager
 def _own_errors() -> Iterator[None]:
-    """So that a caller has one kind of error to catch, with the message that the command would print."""
+    """Turn an OSError into a GpuboxError, so that a caller has one kind of error to catch."""
     try:
         yield
     except OSError as error:

@@ -46,7 +46,7 @@ class Building(ABC):
 
     @abstractmethod
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
-        """For a stack with no faults, and architectures and a Python that it can have."""
+        """The packages, toolchain and flags. The caller has checked that the stack allows these arguments."""
 
     def steps(self, target: Target) -> Steps:
         return Steps()
@@ -74,7 +74,7 @@ class Building(ABC):
         return None
 
     def torch_builds(self, stack: Stack) -> Sequence[TorchBuild]:
-        """Those that the stack does take. A target gets the first that has its Python."""
+        """The torch builds that the stack accepts. A target gets the first that has its Python."""
         return [build for build in self.known_torch(stack) if not stack.torch or build.is_release(stack.torch)]
 
     def faults(self, stack: Stack) -> dict[str, str]:

@@ -54,7 +54,7 @@ class Running(Architectures, ABC):
         """The flags of `run` that pass the cards in."""
 
     def apptainer_flags(self) -> list[str]:
-        """For the cards of this host."""
+        """Apptainer's flags that pass this host's cards in."""
         return [self.apptainer_flag] if self.apptainer_flag else []
 
     def mask(self, indexes: Sequence[str]) -> dict[str, str]:
@@ -72,5 +72,5 @@ class Running(Architectures, ABC):
         return False
 
     def has_bf16(self, arch: str) -> bool:
-        """In hardware."""
+        """Whether the card computes bf16 in hardware."""
         return False

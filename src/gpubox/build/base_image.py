@@ -14,7 +14,7 @@ from gpubox.util import files, processes
 from gpubox.util.errors import MissingError
 from gpubox.util.network import Network
 
-# As in Debian's slim image.
+# Debian's slim image leaves out the same files.
 SLIM = (
     *(f"path-exclude=/usr/share/{folder}/*" for folder in ("doc", "info", "locale")),
     "path-exclude=/usr/share/man/*.gz",

@@ -143,13 +143,13 @@ def _ensure_wheel(engine: Engine, request: BuildRequest, wheel: str, log: BuildL
                     raise log.failure("The compile of llama-cpp-python")
         if not archive.exists():
             engine.save(request.tag, archive)
-        # At once, so that a job which is killed later has not compiled in vain.
+        # The wheel is shared at once, so that a job which is killed later has not compiled in vain.
         if shared:
             shared.offer(engine, wheel, request.tag, log)
 
 
 def _share_wheel(engine: Engine, target: Target, wheel: str, shared: SharedCache) -> None:
-    """For an image that an earlier, plain build made."""
+    """Share the wheel of an image that was built earlier, without a shared cache."""
     name = f"{CACHE_REPOSITORY}:{wheel}"
     if engine.image(name) and not shared.has(wheel):
         with files.exclusive(wheel), build_log(target.name) as log:

@@ -29,7 +29,7 @@ def destination(found: Found, out: str) -> Path:
 
 
 def evidence(found: Found) -> Report:
-    """At any level: the cluster may be where the image first meets a GPU."""
+    """A report of any level will do, as the cluster may be where the image first meets a GPU."""
     return passing_report(found, "inspected", "exported")
 
 
@@ -40,10 +40,10 @@ def export(found: Found, path: Path, fast: bool) -> Exported:
     with (
         console.live(Spinner("dots", "packing the image's files")),
         files.replacing(path) as draft,
-        # Not /tmp, which may be memory.
+        # /tmp is avoided, because it may be held in memory.
         files.scratch(apptainer.scratch_parent(path.parent)) as scratch,
     ):
-        # By id, in case the tag moves meanwhile.
+        # The image is saved by its id, in case the tag moves meanwhile.
         found.engine.save(found.image.id.removeprefix("sha256:"), scratch / "image.tar")
         apptainer.convert(scratch / "image.tar", origin, draft, fast)
         report.write(beside)

@@ -43,7 +43,7 @@ class Job:
         return not (self.command or self.interactive)
 
     def file(self, job_id: str, suffix: str) -> Path:
-        """From the job's folder, whose own path then needs no place in a directive."""
+        """The path is relative to the job's folder, so that no directive needs that folder's own path."""
         return (self.logs or Path()) / f"{self.name}-{job_id}{suffix}"
 
 
@@ -75,7 +75,7 @@ def megabytes(text: str) -> int:
 
 
 def minutes(text: str) -> int:
-    """Not 1:30, which is 90 seconds to Slurm and 90 minutes to LSF."""
+    """Read a time limit. 1:30 is refused, as it is 90 seconds to Slurm and 90 minutes to LSF."""
     if not text:
         return 0
     pattern = (

@@ -76,7 +76,7 @@ def _from_log(log: Path) -> Status:
 
 
 def forgotten_status(scheduler: Scheduler, job_id: str) -> Status:
-    """Of a job that the scheduler's daemon no longer knows."""
+    """The status of a job that the scheduler's daemon no longer knows."""
     own = next((record for record in stored() if (record.scheduler, record.id) == (scheduler.name, job_id)), None)
     if own and own.status.ended:
         return own.status

@@ -41,7 +41,7 @@ def _gpubox() -> str:
 
 
 def _verify_command(job: Job, flags: VerifyFlags) -> list[str]:
-    # Without a GPU of its own, the job must leave the node's alone.
+    # A job that asked for no GPU must leave the node's GPUs alone.
     command = [_gpubox(), "verify", *(["--require", "gpu"] if job.gpus else ["--require", "cpu", "--device", "cpu"])]
     named = {"model": flags.model, "cifar10": flags.cifar10 or os.environ.get("GPUBOX_CIFAR10"), "matrix": flags.matrix}
     for name, path in named.items():

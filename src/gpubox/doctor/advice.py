@@ -25,7 +25,7 @@ class Advice:
 
 
 def advise(host: Host, matrix: Matrix, target: Target | None = None) -> Advice:
-    """With a target, the variables and the way in are those for it."""
+    """If a target is given, the variables and the command to enter the image are for that target."""
     choice = choose(host, matrix)
     target = target or choice.target
     cards = cards_for(host, target) if target else []
@@ -44,7 +44,7 @@ def advise(host: Host, matrix: Matrix, target: Target | None = None) -> Advice:
 
 
 def default_target(host: Host, matrix: Matrix, doing: str = "building", otherwise: str = BUILD_ANYWAY) -> Target:
-    """For a command that was given none. It says why, and what will stop that image on this host."""
+    """The target for a command that was given none. It says why, and what will stop that image on this host."""
     advice = advise(host, matrix)
     gpu, target = advice.case.choice.gpu, advice.case.choice.target
     # The command itself deals with a missing engine.

@@ -44,7 +44,7 @@ def _rank(choice: Choice) -> tuple[object, ...]:
         not (target and target.parts.torch),
         list(VENDOR_BACKENDS).index(gpu.vendor),
         not gpu.arch,
-        # In GiB, as two cards of one model can differ by a few MiB.
+        # Memory is rounded to GiB, as two cards of one model can differ by a few MiB.
         -round((gpu.memory_mib or 0) / 1024),
     )
 

@@ -108,7 +108,7 @@ def _docker(case: Case, engine: EngineInfo, severity: Severity) -> Iterator[Find
 
 
 def _podman(case: Case, engine: EngineInfo | None, severity: Severity) -> Iterator[Finding]:
-    """With the engine unknown, the specs can still be judged."""
+    """The CDI specs are judged even if the engine is unknown."""
     specs, podman = case.host.nvidia.cdi_specs, version(engine.version) if engine else None
     if podman and engine and podman < PODMAN_WITH_CDI:
         yield case.finding("old-podman", severity, f"Podman {engine.version} has no CDI.")

@@ -13,7 +13,7 @@ FINETUNE_7B_GIB = 17
 
 @dataclass(frozen=True, kw_only=True)
 class Suitability:
-    """None is unknown."""
+    """What a card is good for. None means that it is not known."""
 
     native_bf16: bool | None
     chat_7b: bool | None

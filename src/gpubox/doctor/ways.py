@@ -20,7 +20,7 @@ class Way:
 
 
 def nodes_behind_groups(host: Host, cards: Sequence[Gpu]) -> list[str]:
-    """Those that a container can open only if it keeps one of the user's groups."""
+    """The device nodes that a container can open only if it keeps one of the user's groups."""
     if host.is_root:
         return []
     needed = dict.fromkeys(path for card in cards for path in card.nodes if path in host.nodes)

@@ -43,12 +43,12 @@ def scratch_parent(usual: Path | None = None) -> Path | None:
 
 
 def convert(archive: Path, origin: Origin, path: Path, fast: bool) -> None:
-    """From what `docker save` writes, whose folder takes the temporary files. It needs no privilege."""
+    """Make a SIF file from an archive of `docker save`, with no privilege. Temporary files go beside the archive."""
     level = ["--mksquashfs-args=-Xcompression-level 1"] if fast else []
     build = [program(), "--quiet", "build", "--disable-cache", *level, str(path), f"docker-archive:{archive}"]
     output(build, {"APPTAINER_TMPDIR": str(archive.parent)})
     (note := archive.with_name(ORIGIN)).write_text(origin.model_dump_json())
-    # In the file system's group, so that `apptainer sign` covers it.
+    # The object joins the file system's group, so that `apptainer sign` covers it.
     output([program(), "sif", "add", f"--datatype={GENERIC_JSON}", "--groupid=1", f"--filename={ORIGIN}", path, note])
 
 
@@ -68,7 +68,7 @@ def way_in(images: Sequence[Path], home: Path, binds: Mapping[str, Path], flags:
     """The words that go before a command to run it, apart from the user's files, in the first image that starts."""
     theirs = [name for name in os.environ if re.match(r"(APPTAINER|SINGULARITY)(ENV_|_BIND|_MOUNT)", name)]
     start = ["env", *(f"--unset={name}" for name in theirs), program(), "--silent", "exec", "--no-eval", "--cleanenv"]
-    # With a namespace for its processes, none outlasts its command.
+    # --pid makes sure that no process outlasts the command.
     start += ["--pid", "--no-mount=cwd,tmp", f"--home={home}:/tmp", f"--bind={home}:/var/tmp", "--pwd=/tmp", *flags]
     start += [f"--bind={source}:{inside}:ro" for inside, source in binds.items()]
     for image, user, network in itertools.product(images, ((), ("--userns",)), NETWORKS):

@@ -127,7 +127,7 @@ class Engine(ABC):
         return image.id
 
     def _push_parameters(self, repository: str) -> dict[str, str]:
-        """For the query string, beyond what the SDK sends."""
+        """What a push's query string needs beyond what the SDK sends."""
         return {}
 
     def _credentials(self, repository: str) -> dict[str, str] | None:
@@ -268,7 +268,7 @@ class Engine(ABC):
         name = f"gpubox-verify-{uuid.uuid4().hex[:12]}"
         create = ["create", "--rm", f"--name={name}", f"--label={labels.VERIFY}=true", "--entrypoint=sleep"]
         try:
-            # Not interrupted, or the container could appear after its removal.
+            # An interrupt here could let the container appear after its removal.
             with processes.uninterrupted():
                 self.command(*create, *flags, image.id, str(lifetime))
             yield name
@@ -306,7 +306,7 @@ class Engine(ABC):
                 export.wait()
                 raise self._error(cast(TextIO, export.stderr).read().strip() or f"the export is cut: {error}") from None
             except BaseException:
-                # With no reader it ends by itself, and unmounts the container.
+                # Once it has no reader, the export ends by itself, and unmounts the container.
                 stream.close()
                 export.wait()
                 raise
@@ -370,7 +370,7 @@ def _image(found: dict[str, Any], config: dict[str, Any]) -> Image:
 
 
 def event_error(event: dict[str, Any]) -> str | None:
-    """Of one event in the stream of a push or a pull."""
+    """The error, if any, in one event of a push's or a pull's stream."""
     problem: str | None = (event.get("errorDetail") or {}).get("message") or event.get("error")
     return problem
 

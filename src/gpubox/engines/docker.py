@@ -21,7 +21,7 @@ from gpubox.util.errors import MissingError
 
 # From this version on, the client needs the buildx plugin for BuildKit.
 BUILDX_NEEDED_FROM = 23
-# In the descriptions of the cache records that gpubox's Dockerfiles make.
+# This matches the descriptions of the cache records that gpubox's Dockerfiles make.
 OWN_CACHE = re.compile(
     r"\./online |/opt/gpubox/(build|bin)|/llama-[0-9a-f]{16}|/var/cache/gpubox|system-runtime|kernel data for"
     r"|COPY .*(/opt/gpubox/|gpubox\.sh|config/pip\.conf|locks/(installer|conda))"

@@ -25,7 +25,7 @@ def allows_plain_http(repository: str) -> bool:
 
 
 def certificate_dirs(host: str) -> list[Path]:
-    """As in containers-certs.d(5), which Docker shares."""
+    """The folders with a registry's certificates, as containers-certs.d(5) lists them. Docker has that layout too."""
     roots = (platformdirs.user_config_path("containers"), Path("/etc/containers"), Path("/etc/docker"))
     return [folder for root in roots if os.access(folder := root / "certs.d" / host, os.R_OK | os.X_OK)]
 

@@ -17,7 +17,7 @@ from gpubox.util.errors import InputError
 
 WORKSPACE, HUB_CACHE, OWN_CACHE = "/workspace", "/cache/huggingface", "/cache/gpubox"
 SHARED_MEMORY = "8g"
-# By name only, so that a printed line holds no token.
+# These are passed by name only, so that a printed line holds no token.
 PASSED_ON = ("HF_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE")
 PORT = re.compile(r"(?:(?:(\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-fA-F:]{2,39}\]):)?(\d{1,5}):)?(\d{1,5})", re.ASCII)
 
@@ -46,7 +46,7 @@ def published(text: str) -> str:
 
 
 def hub_cache() -> Path:
-    """Where huggingface_hub keeps it, on macOS too."""
+    """Where huggingface_hub keeps its cache, on macOS too."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
     return Path(os.environ.get("HF_HOME") or default).expanduser().absolute()
 

@@ -25,7 +25,7 @@ def _properties(machine: Machine, folder: str, keys: str) -> dict[str, int]:
 
 
 def gpus(machine: Machine, pci: Sequence[PciCard] = ()) -> list[Gpu]:
-    """In the order in which the runtime numbers them; then the cards that it does not list."""
+    """The cards in the order in which the runtime numbers them, and then those that it does not list."""
     listed: list[Gpu] = []
     addresses = set()
     for folder in machine.names(KFD_NODES, "[0-9]+"):

@@ -13,7 +13,7 @@ TOOLS = ("toolbox", "distrobox")
 
 
 def questions(engine: str) -> commands.Questions:
-    """With an engine named, the other is not asked."""
+    """If the user has named an engine, the other is not asked."""
     wanted = wanted_engine(engine)
     asked = {name: [name, "info", f"--format={form}"] for name, form in ENGINES.items() if wanted in (None, name)}
     return asked | {tool: [tool, "--version"] for tool in TOOLS}

@@ -39,12 +39,12 @@ class HostRecord(BaseModel):
     """What a tree of plain files cannot hold. Whatever is absent is unknown."""
 
     version: Literal[1] = 1
-    # As `uname -sm` prints it.
+    # The system and the processor, as `uname -sm` prints them.
     platform: str | None = None
     user: User | None = None
     env: dict[str, str] = {}
     commands: dict[str, Answer] = {}
-    # By name, whether it is on PATH.
+    # Whether each program is on PATH.
     programs: dict[str, bool] = {}
     free_gb: dict[str, float] = {}
     nodes: dict[str, DeviceNode] = {}
@@ -67,7 +67,7 @@ class Machine:
         return self.root is None
 
     def _locate(self, path: str) -> Path | None:
-        """None where a path, or a link in it, leads out of the root."""
+        """Returns None if the path, or a link in it, leads out of the root."""
         if posixpath.normpath(path) != path or path.startswith(("/", "..")) or "\0" in path:
             return None
         if not self.root:
@@ -106,7 +106,7 @@ class Machine:
         return line.removeprefix("DRIVER=") if line else None
 
     def exists(self, path: str) -> bool | None:
-        """None where the copy lacks the whole top folder."""
+        """Returns None if a saved host lacks the whole top folder, as nothing is known then."""
         found = self._locate(path)
         if found and os.path.exists(found):  # noqa: PTH110
             self._seen.setdefault(path, None if found.is_dir() else "")

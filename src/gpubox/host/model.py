@@ -126,7 +126,7 @@ class Host:
     settings: tuple[Setting, ...]
     # What in the home folder brings another Python or torch into a box.
     home_pythons: tuple[str, ...]
-    # Those that work, the preferred first; and why each of the others does not.
+    # The engines that work, the preferred first; and why each of the others does not.
     engines: tuple[EngineInfo, ...] | None
     engine_faults: dict[str, str]
     # The versions of toolbox and distrobox, where they are installed.

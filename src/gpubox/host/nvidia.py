@@ -60,7 +60,7 @@ def _arch(compute_capability: str) -> str | None:
 
 
 def cards() -> list[Card]:
-    """By UUID, which holds in any container. `gpus` avoids it, as a saved host must not identify a machine."""
+    """Names cards by UUID, which holds in any container. `gpus` does not, as a saved host must stay anonymous."""
     answer = commands.ask({SMI: _query(("uuid", "name", "compute_cap"))})[SMI]
     if not answer.ok:
         raise MissingError(f"{SMI} {answer.complaint}")

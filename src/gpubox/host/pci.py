@@ -11,7 +11,7 @@ GPU_CLASSES = ("0x03", "0x12")
 
 
 def cards(machine: Machine) -> tuple[PciCard, ...] | None:
-    """None where there is no bus to look at, or it lists nothing at all."""
+    """Returns None if there is no PCI bus to look at, or if it lists no device at all."""
     devices = machine.names(PCI_DEVICES, r"[0-9a-f]+:[0-9a-f]+:[0-9a-f]+\.[0-9a-f]")
     cards = (
         PciCard(

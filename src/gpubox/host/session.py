@@ -50,7 +50,7 @@ def _anonymous(complaint: str) -> str:
 
 
 def engines(record: HostRecord) -> tuple[tuple[EngineInfo, ...] | None, dict[str, str]]:
-    """Those that work, or None if none was asked; and why each of the others does not."""
+    """The engines that work, or None if none was asked; and why each of the others does not."""
     working, faults = [], {}
     for name in filter(record.commands.__contains__, ENGINES):
         answer = record.commands[name]

@@ -66,7 +66,7 @@ class Sighting:
     text: str
 
     def finding(self) -> Finding:
-        """With the remedy for this host."""
+        """The trouble as a finding, with the remedy that suits this host."""
         trouble = catalogue().all[self.id]
         return Finding(self.id, "error", f"{trouble.title}. {trouble.cause}", remedy(self.id, own_distributions()))
 

@@ -43,7 +43,7 @@ def read(path: str, file: Window) -> Binary:
 
 
 def forms(file: Window) -> Iterator[list[Form]]:
-    """Those of each module in a library or a program. Raises DamagedError."""
+    """The forms of GPU code that each module of a library or a program has. Raises DamagedError."""
     if file.head(len(elf.OUR_KIND)) == elf.OUR_KIND:
         for name, section in Elf(file).sections(*READERS):
             yield from (found for _, found in READERS[name](section))

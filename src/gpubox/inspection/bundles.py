@@ -29,7 +29,7 @@ TABLE_BYTES = 16 << 10
 # zstd makes at most 32 MB of this many bytes.
 STEP_BYTES = 1 << 10
 
-# By target, the offset and the size of its code.
+# The offset and the size of each GPU target's code.
 Places = dict[str, tuple[int, int]]
 
 
@@ -55,7 +55,7 @@ def with_forms(section: Window) -> Iterator[tuple[Module, list[Form]]]:
 
 
 def _read_table(bundle: Window, available: int) -> tuple[Places, int]:
-    """With where the bundle ends."""
+    """Also returns where the bundle ends."""
     magic, count = bundle.unpack(HEADER, 0, "an offload bundle's header")
     if magic != MAGIC:
         raise DamagedError("an offload bundle has no valid header")

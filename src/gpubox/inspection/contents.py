@@ -37,9 +37,9 @@ class Binary:
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     executable_stack: bool = False
-    # Of libc: the x in its newest symbol version, GLIBC_2.x.
+    # Only libc has this: the x in its newest symbol version, GLIBC_2.x.
     glibc_minor: int | None = None
-    # Of ggml's CPU code: the extensions that it was compiled to use.
+    # Only ggml's CPU code has this: the extensions that it was compiled to use.
     cpu_features: tuple[str, ...] | None = None
     damage: str | None = None
 
@@ -95,7 +95,7 @@ class Contents:
     noted: set[str] = field(default_factory=set)
 
     def resolve(self, path: str) -> str:
-        """With links followed, never out of the top."""
+        """Follow the links in a path, but never out of the tree that was scanned."""
         done, left, followed = "/", path.split("/")[::-1], 0
         while left:
             step = posixpath.normpath(posixpath.join(done, left.pop()))

@@ -16,7 +16,7 @@ from gpubox.inspection import limits
 from gpubox.inspection.window import DamagedError, Window, check_limit
 
 MAGIC = b"\x7fELF"
-# With 64 bits, and little-endian.
+# The start of an ELF file that is 64-bit and little-endian.
 OUR_KIND = MAGIC + b"\x02\x01"
 EXECUTABLE = 1
 NAME_BYTES = 4096
@@ -85,7 +85,7 @@ class Elf:
         return all(segment["p_flags"] & EXECUTABLE for segment in self._of_type("PT_GNU_STACK"))
 
     def at(self, address: int) -> Window:
-        """From an address to the end of its segment."""
+        """The bytes from an address to the end of its segment."""
         for segment in self._of_type("PT_LOAD"):
             if 0 <= (offset := address - segment["p_vaddr"]) < segment["p_filesz"]:
                 return self._file.part(segment["p_offset"], segment["p_filesz"], "the file").after(offset)

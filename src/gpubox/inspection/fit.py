@@ -36,7 +36,7 @@ def runs_on(survey: Survey, driver: int | None = None) -> list[str]:
 
 
 def judge(survey: Survey, gpu: GpuKind) -> list[Finding]:
-    """With no error, the card is served."""
+    """What is wrong for this card. It is served if no finding is an error."""
     if survey.programs:
         return list(dict.fromkeys(found for program in survey.programs for found in judge_program(program, gpu)))
     if not survey.data:

@@ -21,7 +21,7 @@ class Question:
 
 
 def question(arch: str, driver: str) -> Question:
-    """From the user's words. Each may be empty."""
+    """Read the user's --arch and --driver. Each may be empty."""
     if driver and not re.fullmatch(r"[1-9][0-9]{2,3}(\.[0-9]+)*", driver):
         raise InputError(f"{driver!r} is no version of NVIDIA's driver.", "nvidia-smi shows it, as in 550.54.14.")
     branch = int(driver.partition(".")[0]) if driver else None

@@ -20,7 +20,7 @@ FOLDERS = {
     AOTRITON: re.compile(r"(.*/aotriton\.images)/(amd-gfx\w+/.+\.(?:aks2|zip))"),
 }
 CODE_OBJECT = re.compile(r".*\.(co|hsaco)")
-# Without one, the library aborts. An old release has one for all targets.
+# The library aborts without an index file. An old release has a single one for all targets.
 INDEX = re.compile(r"(?:([^/]+)/)?TensileLibrary(?:_lazy)?(?:_(gfx[-\w+]+))?\.(dat|dat\.zlib|yaml)")
 # A MessagePack map, a zlib stream, any text; AOTriton's own archive, and zip.
 STARTS = {"dat": rb"[\x80-\x8f\xde\xdf]", "zlib": rb"\x78", "yaml": rb"[ -~]", "aks2": rb"AKS2", "zip": rb"PK"}

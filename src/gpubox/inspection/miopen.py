@@ -52,7 +52,7 @@ class Models:
 
 
 def models(contents: Contents, own: Binary, loaded: Sequence[Binary]) -> Models | None:
-    """Those of the MIOpen that a library uses. None where it has none, or that MIOpen may do without."""
+    """The model files of the MIOpen that a library uses. None if it uses none, or one that needs no models."""
     top = posixpath.dirname(own.folder)
     bundled = contents.binary(f"{own.folder}/{LIBRARY}") or f"{top}/{FOLDER}" in contents.noted
     if bundled and f"{contents.top.rstrip('/')}{own.path}".endswith("torch/lib/libtorch_hip.so"):

@@ -46,7 +46,7 @@ class Program:
     members: list[Binary]
     # Any one will do.
     routes: list[Route]
-    # Those of the MIOpen that it uses.
+    # The model files of the MIOpen that it uses.
     models: miopen.Models | None = None
 
 

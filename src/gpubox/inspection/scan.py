@@ -32,7 +32,7 @@ def scan_image(engine: Engine, image: Image) -> Contents:
     with engine.mounted(image) as top:
         if top:
             return _collect(sources.of_folder(top, is_system=True), contents)
-    # Not /tmp, which may be memory.
+    # /tmp is avoided, because it may be held in memory.
     with files.scratch(paths.cache_dir()) as scratch, engine.exported(image) as pipe:
         return _collect(sources.of_tar(pipe, scratch), contents)
 

@@ -57,7 +57,7 @@ def _damaged_data(survey: Survey) -> list[Finding]:
 
 
 def _absent(survey: Survey) -> list[Finding]:
-    """Those of a whole system are errors of the card's verdict."""
+    """Missing libraries. In a whole image, those are errors of the card's verdict instead."""
     routes = (route for program in survey.programs for route in program.routes)
     names = sorted({name for route in routes for name in route.absent})
     message = f"These are needed too, and are not here, so they are not judged: {', '.join(names)}."

@@ -42,7 +42,7 @@ class Window:
         return layout.unpack(self.read(offset, layout.size, what))
 
     def past_padding(self) -> "Window":
-        """From the first byte that is not zero."""
+        """The rest, from the first byte that is not zero."""
         rest, step = self, 64
         while (block := rest.head(step)) and not block.lstrip(b"\0"):
             rest, step = rest.after(len(block)), min(step * 8, limits.MB)

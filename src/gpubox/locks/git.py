@@ -13,7 +13,7 @@ from gpubox.util.errors import InputError, MissingError
 
 
 def checkout(source: Source, revision: str | None, folder: Path) -> str:
-    """Of `revision`, or else of the source's ref. Returns the commit."""
+    """Check out `revision`, or else the source's ref, and return the commit."""
     if not shutil.which("git"):
         raise MissingError(f"git is not installed, and a recipe takes {source.git}.", "Install git.")
     _git(source, "clone", "--quiet", "--", str(source.git), str(folder))

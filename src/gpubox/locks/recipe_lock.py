@@ -61,7 +61,7 @@ def sources(target: Target) -> list[Source]:
 
 
 def request(target: Target, known: Locks) -> RecipeRequest | None:
-    """None while the stack has no lock."""
+    """What the target's recipes ask for, or None while its stack has no lock."""
     if not (stack := known.find(target.parts.runtime)):
         return None
     return RecipeRequest(
@@ -73,7 +73,7 @@ def request(target: Target, known: Locks) -> RecipeRequest | None:
 
 
 def _describe(source: Source, sort_lines: bool = True) -> str:
-    """With no path of the host, so that the lock holds in every checkout."""
+    """The text names no path of the host, so that the lock holds in every checkout."""
     place = f"folder {_metadata_digest(source, sort_lines)}" if source.folder else source.address
     return " ".join(filter(None, [place, source.subdirectory, *source.requirements, ",".join(source.extras)]))
 

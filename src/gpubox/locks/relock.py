@@ -92,7 +92,7 @@ def _split(image: str) -> tuple[str, str]:
 
 
 def _entries(lock: Lock | RecipeLock | None) -> dict[str, Sequence[str]]:
-    """By package or source, what is locked: first its version, then its hashes."""
+    """What is locked for each package or source: first its version, then its hashes."""
     lines = [line.replace(" @ ", " ").replace("==", " ", 1).split() for line in (lock.pip if lock else [])]
     entries: dict[str, Sequence[str]] = {name: rest for name, *rest in lines}
     if isinstance(lock, Lock):

@@ -45,7 +45,7 @@ def _solve_conda(environment: Environment, net: Network) -> list[str]:
 
 @dataclass(frozen=True)
 class Uv:
-    # Of the lock that is being made.
+    # The name of the lock that is being made.
     name: str
     python: str
     index: str | None
@@ -108,7 +108,7 @@ class Uv:
         command = [
             *(find_uv_bin(), "pip", "compile", *flags, "--python", sys.executable),
             *("--python-version", self.python, "--python-platform", PLATFORM),
-            # As pip chooses among several indexes.
+            # This makes uv choose among several indexes as pip does.
             *("--index-strategy", "unsafe-best-match", "request.txt"),
         ]
         return _run(self.name, command, inputs, {name: value for name, value in env.items() if value})

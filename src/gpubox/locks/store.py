@@ -46,7 +46,7 @@ class ImageLock(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: Literal[1]
-    # By the name that the matrix or gpubox gives the image.
+    # The key is the name that the matrix or gpubox gives the image.
     digests: dict[str, Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]] = {}
 
 
@@ -70,7 +70,7 @@ class Locks:
         return next((lock for lock in stored if _in_order(lock.request) == _in_order(environment)), None)
 
     def stored(self, name: str, model: type[Model]) -> Iterator[Model]:
-        """Those of that name, whether or not they still hold."""
+        """The locks of that name, whether or not they still match what is asked for."""
         paths = (folder / f"{name}.yaml" for folder in (self.folder, RECIPES / "locks"))
         return (_read(path, model) for path in paths if path.is_file())
 

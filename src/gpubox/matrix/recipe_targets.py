@@ -27,7 +27,7 @@ class Menu(Protocol):
 
 
 def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedTarget:
-    """With the Python that was named, or else the first on which the recipes fit. Raises InputError."""
+    """The target with the Python that was named, or else the first that suits the recipes. Raises InputError."""
     try:
         return _fitted(matrix, choice, python)[0]
     except fitting.Misfit as misfit:
@@ -77,7 +77,7 @@ def _fitted(matrix: Menu, choice: NamedTarget, named: str | None) -> tuple[Named
 
 
 def _alternatives(matrix: Menu, choice: NamedTarget) -> Iterator[Target]:
-    """For the same card, the nearest stack first."""
+    """Other targets for the same card, the nearest stack first."""
     origin = matrix.offers[choice.stack].stack.origin
     for offer in sorted(matrix.offers.values(), key=lambda offer: distance(offer.stack.origin, origin)):
         if choice.arch_name in offer.arch_names or offer.has_alias(choice.arch_name):

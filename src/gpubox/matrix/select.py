@@ -84,7 +84,7 @@ class Selector:
         return self._with_recipes(found, recipes) if recipes else found
 
     def _with_recipes(self, found: list[NamedTarget], recipes: set[str]) -> list[NamedTarget]:
-        """Those of a glob's targets that the recipes fit."""
+        """The targets of a glob that the recipes fit."""
         self._spend(len(found) * RECIPE_STEPS)
         fitting, errors = [], []
         for choice in found:

@@ -26,7 +26,7 @@ class Source:
 
     @property
     def address(self) -> str:
-        """Of a git source, as a lock names it."""
+        """The address of a git source, as a lock names it."""
         return f"{self.git} {self.ref or 'HEAD'}"
 
 

@@ -41,7 +41,7 @@ class Evidence:
 
     @property
     def current(self) -> Report | None:
-        """From today's suites."""
+        """The report that today's suites made, if there is one."""
         return next((report for report in self.reports if report.suites == suites_version()), None)
 
     def with_report(self, report: Report) -> "Evidence":

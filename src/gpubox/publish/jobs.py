@@ -12,7 +12,7 @@ MOST_JOBS = 256
 @dataclass(frozen=True)
 class CiJob:
     name: str
-    # As --target takes them.
+    # The targets, written as --target takes them.
     targets: str
 
 

@@ -38,7 +38,7 @@ class ImageEntry:
 
 
 def of_registry(repository: Repository, matrix: Matrix, targets: Sequence[Target]) -> list[ImageEntry]:
-    """With no targets, those of the matrix that the registry has."""
+    """If no targets are given, it takes those of the matrix that the registry has."""
     known = repository.tags()
     found = []
     for target in targets or images.named(matrix, tags.names(known)):

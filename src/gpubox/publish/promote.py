@@ -51,7 +51,7 @@ def reported_candidates(repository: Repository, matrix: Matrix, given: Sequence[
 
 
 def is_current(repository: Repository, target: Target, locks: Locks) -> bool:
-    """After a revert, the candidate is of a commit that nobody wants any more. With no lock, that cannot be told."""
+    """After a revert, the candidate is of a commit that nobody wants any more. Telling that takes a lock."""
     image = published.read(repository, tags.candidate(target.tag))
     if image and is_locked(target, locks) and image.inputs != render(target, locks).digest:
         console.note(f"{target.tag}: its candidate is passed over, as it was built from other inputs.", "yellow")

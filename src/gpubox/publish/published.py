@@ -48,7 +48,7 @@ class Published:
 
 
 def read(repository: Repository, reference: str) -> Published | None:
-    """By tag or digest."""
+    """Read the image that a tag or a digest names."""
     if not (top := repository.manifest(reference)):
         return None
     own = _of_image(repository, top)

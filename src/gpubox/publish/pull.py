@@ -50,7 +50,7 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
 
 
 def fetch(engine: Engine, repository: Repository, target: Target, image: Published) -> Found:
-    """By digest, so that it is the image whose evidence was read."""
+    """Pull by digest, so that the image is the one whose evidence was read."""
     if reason := mislabelling(target, image.labels):
         raise FailedError(f"{repository.name}@{image.digest} is not pulled: {reason}.", "Publish that target again.")
     name = f"{REPOSITORY}:{target.name}"
@@ -67,7 +67,7 @@ def fetch(engine: Engine, repository: Repository, target: Target, image: Publish
 
 
 def pull(engine: Engine, repository: Repository, target: Target, candidate: bool, folder: Path | None) -> Pulled:
-    """With a folder, the evidence is written there too."""
+    """If a folder is given, the evidence is written there too."""
     tag, image = locate(repository, target, candidate)
     fetch(engine, repository, target, image)
     report = image.evidence.best

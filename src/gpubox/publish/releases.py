@@ -123,7 +123,7 @@ def _latest_of(history: list[Numbered], digest: str) -> Numbered | None:
 
 
 def roll_back(repository: Repository, target: Target, to: str, required: Level, dry: bool = False) -> Released:
-    """To the release that `to` names, or else the one before today's. Its report may be from older suites."""
+    """Go back to the release that `to` names, or else the previous one. Its report may be from older suites."""
     known_tags = repository.tags(target.tag)
     history = tags.releases(target.tag, known_tags)
     now = published.read(repository, target.tag)
@@ -149,7 +149,7 @@ def roll_back(repository: Repository, target: Target, to: str, required: Level, 
         raise FailedError(f"{target.tag} is not set to {numbered.tag}: {reason}", f"Choose with --to. {listing}")
     if not dry:
         if now and now.digest != image.digest:
-            # Or the next `ci`, or the next `promote`, would release it again.
+            # Otherwise the next `ci`, or the next `promote`, would release it again.
             if not place or numbered < place:
                 repository.set_tag(_withdrawal(target, now), now.manifest)
             waiting = repository.manifest(tags.candidate(target.tag))

@@ -88,7 +88,7 @@ def grids(entries: Sequence[ImageEntry]) -> list[Grid]:
 
 
 def _column(target: Target) -> str:
-    """As the name has it, which may be a set or an alias."""
+    """The architecture as the target's name has it, which may be a set or an alias."""
     return target.tag.split("-")[1] if target.archs else "any"
 
 

@@ -45,7 +45,7 @@ def upload(repository: Repository, found: Found) -> Published:
         digest = send(repository, found, candidate)
     # A push that was killed leaves it.
     found.engine.drop_name(found.image, f"{repository.name}:{candidate}")
-    # By digest, since another machine may move the tag.
+    # The image is read by digest, since another machine may move the tag.
     image = published.read(repository, digest)
     if not image or image.image_id != image_id:
         raise FailedError(

@@ -10,7 +10,7 @@ LABELS = b"self-hosted-runner:\n  labels: [gpu]\n"
 
 
 def github_files(own: bool = False) -> dict[str, bytes]:
-    """By path in a repository. They differ only in where gpubox comes from: `own` takes it from the checkout."""
+    """The workflows, by their path in a repository. With `own`, they take gpubox from the checkout."""
     # GitHub's expressions have jinja's usual braces.
     environment = templating.environment(
         Path(__file__).with_name("templates"), variable_start_string="<<", variable_end_string=">>"

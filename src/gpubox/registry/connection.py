@@ -18,7 +18,7 @@ from gpubox.util import network
 from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError
 from gpubox.util.retries import PassingError, patiently
 
-# To connect, and between two bytes.
+# The time allowed to connect, and that between two bytes.
 SECONDS = (15, 120)
 BUSY = (408, 429, *range(500, 600))
 # The registry has lost an upload, or does not show it yet. That says nothing of what it takes.
@@ -146,7 +146,7 @@ class Connection:
             return None
 
     def _send(self, method: str, url: str, authorization: str | None = None, **options: Any) -> requests.Response:
-        # As `auth`, or requests would put what .netrc has in its place.
+        # This must be passed as `auth`, or requests would replace the header with what .netrc has.
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
             if authorization:
                 request.headers["Authorization"] = authorization

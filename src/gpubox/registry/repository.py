@@ -36,7 +36,7 @@ class Descriptor(BaseModel):
 
 
 class Body(BaseModel):
-    """Of a manifest, or with `manifests`, of an index."""
+    """The body of a manifest or, if it has `manifests`, of an index."""
 
     schemaVersion: int = 2
     mediaType: str | None = None
@@ -116,7 +116,7 @@ class Repository:
         return list(found)
 
     def manifest(self, reference: str) -> Manifest | None:
-        """By tag or digest."""
+        """The manifest that a tag or a digest names."""
         accept = {"Accept": ", ".join(MANIFEST_TYPES)}
         response = self._connection.request("GET", f"manifests/{reference}", headers=accept)
         if not response.ok:

@@ -76,7 +76,7 @@ def record(target: Target) -> str:
 
 
 def _record(recipe: Recipe) -> dict[str, object]:
-    """With a hash of the checks, so that an edit to one gives a new image, which needs a new report."""
+    """The record has a hash of the checks, so that an edit to one gives a new image, which needs a new report."""
     checks = [(asdict(replace(check, files=())), files.tree_digest(check_files(check))) for check in recipe.checks]
     digest = files.tree_digest({"checks": json.dumps(checks).encode()})
     # Absent when empty, so that an image without them keeps its hash.

@@ -58,7 +58,7 @@ def _locked(path: Path, what: str) -> Iterator[None]:
 
 @contextmanager
 def sole_scratch(parent: Path) -> Iterator[Path]:
-    """For large files: one process at a time has a folder there, and clears what a killed one left."""
+    """A folder for large files. One process at a time has it, and clears what a killed one left."""
     with _locked(parent / ".lock", str(parent)):
         for left in parent.glob(".gpubox-*"):
             shutil.rmtree(left, ignore_errors=True)

@@ -49,7 +49,7 @@ class Network:
 
     @property
     def environ(self) -> dict[str, str]:
-        """For a tool that runs on the host."""
+        """The variables for a tool that runs on the host."""
         return {**os.environ, **self.variables, "SSL_CERT_FILE": str(self.ca_file)}
 
 

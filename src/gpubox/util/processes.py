@@ -41,7 +41,7 @@ def child(
 
 
 def contained_descendants(ancestor: int) -> list[int]:
-    """Those that are in a container, which is to say in a deeper PID namespace."""
+    """The descendants that are in a container, which is to say in a deeper PID namespace."""
     children: dict[int, list[int]] = {}
     depths = {}
     for status in Path("/proc").glob("[0-9]*/status"):

@@ -11,7 +11,7 @@ NOISE = re.compile(
 
 
 def one_line(text: str) -> str:
-    """With nothing that a terminal would obey."""
+    """The text on one line, with no control character that a terminal would obey."""
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
 
 

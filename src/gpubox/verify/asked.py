@@ -10,7 +10,7 @@ from gpubox.util.errors import InputError
 
 class Asked(BaseModel, frozen=True):
     by_reference: bool = False
-    # With --target too, whatever its label says.
+    # --target was given too, so the image is checked against that target, whatever its label says.
     held: bool = False
     arch: str | None = None
     # Names of modules or packages, each with the reason.

@@ -25,13 +25,13 @@ class FoundPackage(BaseModel):
 class FoundStack(BaseModel):
     python: str
     version: str
-    # Those of torch, torchvision and llama_cpp that it has.
+    # Whichever of torch, torchvision and llama_cpp it has.
     packages: dict[str, FoundPackage]
     # That of torch, or else of llama.cpp. None where neither has GPU code.
     backend: str | None = None
 
     def programs(self, survey: Survey) -> list[Program]:
-        """Those that this Python loads. conda and Debian keep the libraries outside of the package."""
+        """The programs that this Python loads. conda and Debian keep the libraries outside of the package."""
         found = []
         for name, module in PACKAGES.items():
             if package := self.packages.get(module):

@@ -16,7 +16,7 @@ Device = Literal["auto", "cpu", "gpu"]
 
 @dataclass(frozen=True, kw_only=True)
 class GpuPlan:
-    """With neither reason, the GPU checks run."""
+    """The GPU checks run unless there is a reason to skip them or to fail them."""
 
     skip: str | None = None
     fault: str | None = None

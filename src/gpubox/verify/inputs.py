@@ -43,7 +43,7 @@ def _find_cifar10(named: str | None) -> Inputs:
 def gather_inputs(
     target: Target | None, named_model: str | None, named_cifar10: str | None, stack: FoundStack | None = None
 ) -> Inputs:
-    """Only what the target, or else the stack that was found, has a use for."""
+    """Get only the inputs that the target, or else the stack that was found, has a use for."""
     if stack and not target:
         found = stack.packages.get("llama_cpp")
         with_torch, with_llama, release = "torch" in stack.packages, bool(found), found.version if found else None

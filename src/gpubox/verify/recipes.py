@@ -51,7 +51,7 @@ def request(check: RecipeCheck, files_inside: str | None, env: dict[str, str]) -
 
 
 def verdict(check: RecipeCheck, printed: str) -> tuple[Literal["passed", "failed", "skipped"], str]:
-    """With the detail. `printed` is the runner's output."""
+    """A check's status and its detail. `printed` is the runner's output."""
     found = CheckRun.model_validate_json(printed.splitlines()[-1])
     place = ""
     if found.entry and len(check.entries) > 1:

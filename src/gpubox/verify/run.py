@@ -83,7 +83,7 @@ class Run:
         )
 
     def failed(self, check: str, detail: str) -> Report:
-        """Where the suites cannot even begin."""
+        """The report for a run in which the suites cannot even begin."""
         return self.report([Check(id=check, status="failed", detail=detail, kind="inspected")])
 
     def report(self, checks: list[Check]) -> Report:

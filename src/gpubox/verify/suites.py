@@ -30,7 +30,7 @@ STARTED, FINISHED = "gpubox-started ", "gpubox-finished "
 class Container(BaseModel):
     engine: str
     name: str
-    # Of its image.
+    # The labels of the container's image.
     labels: dict[str, str]
     entrypoint: list[str]
     # The pickled Contents. They are read from the image, as a container may have the host's driver too.
@@ -66,7 +66,7 @@ class Settings(BaseModel):
     model: str | None
     cifar10: str | None
     why_no_cifar10: str | None
-    # Those of recipe_inputs, by name.
+    # The files that recipe_inputs gives, by name.
     inputs: dict[str, str] = {}
     asked: Asked = Asked()
     # Of an image without gpubox's layout: what was found in it, and where the probes are mounted.

@@ -64,7 +64,7 @@ def multiplied(matrix: Matrix, times: int) -> str:
 
 
 def _starts(copy: Sandbox, runs: int) -> list[Row]:
-    """By turns, so that a busy moment of the machine hits all."""
+    """The commands take turns, so that a busy moment of the machine slows them all."""
     console.note("Timing targets and doctor", "bold")
     turns = [
         (

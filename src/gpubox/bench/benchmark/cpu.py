@@ -97,7 +97,7 @@ def _baseline(engine: Engine, target: Target, matrix: Matrix, runs: int) -> tupl
 
 
 def _speeds(found: Found, native: Image, inputs: Inputs, runs: int) -> tuple[list[Row], str]:
-    """By turns, so that a busy moment of the machine hits both. Also says which CPU features each build uses."""
+    """The builds take turns, so that a busy moment slows both. Also says which CPU features each uses."""
     assert inputs.model
     console.note("Timing llama.cpp in both images", "bold")
     engine = found.engine

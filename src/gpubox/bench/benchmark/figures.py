@@ -21,7 +21,7 @@ REACH = 1.5
 class Bar:
     title: str
     text: str
-    # As shares of the mark, which is the goal or the baseline.
+    # Lengths are shares of the mark, which is the goal or the baseline.
     length: float
     spread: tuple[float, float]
     met: bool | None

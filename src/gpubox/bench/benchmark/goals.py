@@ -19,7 +19,7 @@ class Goal:
     unit: Unit
     # What gpubox's figure is divided by. With none, the limit is in the figure's own unit.
     against: str | None
-    # With none, the figure is only reported.
+    # A figure with no limit is only reported.
     limit: float | None
     at_least: bool = False
 

@@ -57,7 +57,7 @@ class Sandbox:
         return self.python(GPUBOX, *map(str, arguments), f"--matrix={chosen}", codes=codes)
 
     def python(self, code: str, *arguments: str, codes: tuple[int, ...] = (0,)) -> TimedRun:
-        # In place of the current folder, which `-c` would put first.
+        # This replaces the current folder, which `-c` would put first on the path.
         start = f"import sys; sys.path[0] = {str(self.folder)!r}\n"
         moments = [("start", time.perf_counter())]
         with processes.child([sys.executable, "-c", start + code, *arguments]) as process:
@@ -85,7 +85,7 @@ def sandbox() -> Iterator[Sandbox]:
 
 @contextmanager
 def cold_podman(folder: Path) -> Iterator[Engine]:
-    """For this process and its children: no images, no build caches and no wheels. Docker has only one store."""
+    """Give this process and its children a Podman with no images, caches or wheels. Docker has only one store."""
     (folder / "tmp").mkdir()
     (cache := folder / "cache" / "gpubox").mkdir(parents=True)
     for kept in ("models", "cifar-10"):

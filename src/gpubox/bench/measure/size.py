@@ -33,7 +33,7 @@ class Share:
 @dataclass(frozen=True)
 class Duplicate:
     paths: list[str]
-    # Of all copies but one.
+    # The size of all copies but one.
     size_bytes: int
 
 
@@ -44,7 +44,7 @@ class Breakdown:
     packages: list[Share]
     duplicates: list[Duplicate]
     other_gpus: list[Share]
-    # Of the files in Python's prefix, and of the compiled modules among those.
+    # The size of the files in Python's prefix, and that of the compiled modules among them.
     python_bytes: int
     bytecode_bytes: int
 

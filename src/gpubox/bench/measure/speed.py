@@ -29,7 +29,7 @@ class Figure:
 class Speeds:
     target: str
     image: str
-    # As the probes named them. Empty means the CPU.
+    # The cards, as the probes named them. Empty means the CPU.
     gpus: tuple[str, ...] = ()
     figures: tuple[Figure, ...] = ()
     error: str | None = None

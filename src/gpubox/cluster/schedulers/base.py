@@ -76,7 +76,7 @@ class Scheduler(ABC):
         """Raises MissingError if the scheduler does not answer."""
 
     def history(self, job_id: str) -> Status:
-        """Of a job that `status` has forgotten."""
+        """The status of a job that `status` has forgotten."""
         return Status(state="unknown")
 
     def options(self, job: Job) -> list[SchedulerOption]:

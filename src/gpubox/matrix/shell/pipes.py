@@ -18,7 +18,7 @@ ABOUT_THE_SHELL = re.compile(r"\A(jobs|trap|wait)\b|\$\{?([?!](?!\w)|PIPESTATUS)
 
 
 def guarded(text: str) -> str:
-    """With the same lines. A text that cannot be read stays as it is, and bash is the one to refuse it."""
+    """The line numbers stay the same. A text that cannot be parsed is left for bash to refuse."""
     try:
         block = syntax.parse(text)
     except syntax.Unreadable:

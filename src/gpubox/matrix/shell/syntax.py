@@ -31,9 +31,9 @@ class Unreadable(Exception):
 @dataclass
 class Word:
     text: str
-    # Those of $(...) and `...`.
+    # The commands inside $(...) and `...`.
     substitutions: list["Block"] = field(default_factory=list)
-    # Those of <(...) and >(...).
+    # The commands inside <(...) and >(...).
     processes: list["Block"] = field(default_factory=list)
 
 
@@ -89,7 +89,7 @@ def parse(text: str) -> Block:
 
 
 def pipelines(block: Block) -> Iterator[ShellPipeline]:
-    """At any depth, in the order of the text."""
+    """Every pipeline, however deeply nested, in the order of the text."""
     for pipeline in (pipeline for statement in block for pipeline in statement.pipelines):
         yield pipeline
         for command in pipeline.commands:

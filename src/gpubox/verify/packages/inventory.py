@@ -52,7 +52,7 @@ class Package(BaseModel):
 
 class Inventory(BaseModel):
     markers: dict[str, str]
-    # As in .cpython-312-x86_64-linux-gnu.so.
+    # An example is .cpython-312-x86_64-linux-gnu.so.
     extension_suffix: str
     packages: list[Package]
 
@@ -61,7 +61,7 @@ class Inventory(BaseModel):
         return {package.key: package for package in self.packages if package.version}
 
     def requirements(self, lines: Iterable[str], extra: str = "") -> Iterator[Requirement]:
-        """Those that apply in this image. pip passes over the ones that old wheels spell wrongly, too."""
+        """The requirements that apply in this image. Like pip, it passes over those that old wheels spell wrongly."""
         for line in lines:
             with suppress(InvalidRequirement):
                 requirement = Requirement(line)
@@ -81,7 +81,7 @@ class Inventory(BaseModel):
 
     @cached_property
     def brought_along(self) -> set[str]:
-        """Those that another package requires."""
+        """The packages that another package requires."""
         return {
             canonicalize_name(need.name) for package in self.packages for need in self.requirements(package.requires)
         }

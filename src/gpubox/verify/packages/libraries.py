@@ -18,7 +18,7 @@ class StackBuild:
 
     torch: str | None
     toolkit: KnownToolkit | None
-    # As in 12.6.
+    # An example is 12.6.
     version: str | None
 
     def is_for(self, toolkit: KnownToolkit, major: str) -> bool:
