@@ -74,10 +74,24 @@ def test_the_probes_run_alone_in_the_box(podman, cpu_image):
     chat = json.loads(podman.cli(*box, "chat-gguf", "--json", "--max-tokens=24", input=turns).stdout)
     assert len(chat["exchanges"]) == 2
     assert "Ada" in chat["answer"]
+    assert_keys("chat-gguf", chat)
     assert "not CIFAR-10" in podman.cli(*box, "train-cifar10").stdout
     on_gpu = podman.cli(*box, "debug-llama", "--device=gpu", check=False)
     assert on_gpu.returncode == 1
     assert "finds no GPU" in on_gpu.stderr
+
+
+def test_the_probes_keep_their_released_json_keys(podman, cpu_image):
+    box = ["run", "--rm", "--network=none", "--security-opt=label=disable", f"--volume={model()}:/model.gguf:ro"]
+
+    def probe(*command):
+        return json.loads(podman.cli(*box, cpu_image["image"], *command, "--json").stdout)
+
+    assert_keys("bench-matmul", probe("bench-matmul"))
+    assert_keys("check-gpus", probe("check-gpus"))
+    assert_keys("debug-llama", probe("debug-llama", "--model=/model.gguf"))
+    assert_keys("debug-pytorch", probe("debug-pytorch"))
+    assert_keys("train-cifar10", probe("train-cifar10"))
 
 
 @pytest.mark.long

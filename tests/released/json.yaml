@@ -84,3 +84,21 @@ recipes.json: >-
   version recipes[].name recipes[].device_code[] recipes[].without.* recipes[].checks
 target.json: >-
   target gpu torch
+# The probes, on the CPU.
+bench-matmul: >-
+  ok error device gpus[] dtypes.fp32 dtypes.fp16 dtypes.bf16 dtypes.*.size dtypes.*.gflops
+chat-gguf: >-
+  ok error model layers_offloaded layers_total gpus[] software_devices[] exchanges[].prompt exchanges[].answer answer
+check-gpus: >-
+  ok error devices[].id devices[].name devices[].status devices[].detail
+debug-llama: >-
+  ok error llama_cpp backends[] devices[].id devices[].name devices[].backend devices[].gpu devices[].software
+  devices[].memory_bytes cpu_features[] model layers_offloaded layers_total gpus[] software_devices[]
+  prompt_tokens_per_second tokens_per_second next_token_odds.*
+debug-pytorch: >-
+  ok error python torch location build architectures[] torchvision devices[].id devices[].name devices[].gpu
+  devices[].arch devices[].memory_bytes devices[].native_bf16 devices[].can_compile checks[].device checks[].operation
+  checks[].dtype checks[].tolerance checks[].status checks[].detail
+train-cifar10: >-
+  ok error dataset losses[] images_per_second curve[] device gpus[] train_images test_images seconds accuracy
+  required_accuracy example.predicted example.label
