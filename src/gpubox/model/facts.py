@@ -101,8 +101,8 @@ class AmdFacts(BaseModel):
     elf_machines: dict[int, str]
     hipblaslt_cards: list[str]
     # The first release did not have these two, so a caller who leaves them out gets the shipped values.
-    miopen_models: MiopenModels = Field(default_factory=lambda: amd().miopen_models)
-    nvml_clash: NvmlClash = Field(default_factory=lambda: amd().nvml_clash)
+    miopen_models: MiopenModels = Field(default_factory=lambda: MiopenModels(**read("amd.yaml")["miopen_models"]))
+    nvml_clash: NvmlClash = Field(default_factory=lambda: NvmlClash(**read("amd.yaml")["nvml_clash"]))
     families: dict[str, str]
     integrated: dict[str, str]
 
