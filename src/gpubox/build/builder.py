@@ -7,16 +7,16 @@ from pathlib import Path
 from gpubox.backends import parse_arch
 from gpubox.build import sources
 from gpubox.build.base_image import ensure_base
+from gpubox.build.fetched import add_checkouts
 from gpubox.build.log import BuildLog, build_log
 from gpubox.build.shared import SharedCache
 from gpubox.engines import BuildRequest, Engine, Image
 from gpubox.host import COPYING_DRIVER, COPYING_FACTOR
-from gpubox.locks import git, locking, recipe_lock
+from gpubox.locks import locking
 from gpubox.locks.index import check_wheels
 from gpubox.locks.store import Locks
 from gpubox.model import labels
 from gpubox.model.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target, unofficial
-from gpubox.render import additions
 from gpubox.render.context import render
 from gpubox.util import console, files, network, paths
 from gpubox.util.errors import MissingError
@@ -177,11 +177,3 @@ def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
                 f"Building {target.name} needs about {needed} GB of disk, and {folder} has {free / 1e9:.1f} GB free."
             )
             raise MissingError(message, remedy)
-
-
-def add_checkouts(target: Target, known: Locks, folder: Path) -> None:
-    """Git sources are fetched on the host, so that no credential reaches the engine."""
-    sources = recipe_lock.pinned_sources(target, recipe_lock.find(target, known)) if target.recipes else []
-    for number, source in enumerate(sources, 1):
-        if source.git:
-            shutil.copyfile(git.archive(source, str(source.ref)), folder / additions.source_folder(number) / "tree.tar")

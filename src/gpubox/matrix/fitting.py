@@ -131,6 +131,9 @@ def _resolve(written: Written, target: Target, origin: str) -> Recipe:
         lacks=tuple(lacks.items()),
         disk_gb=file.disk_gb,
         excuses=tuple({name: reason for one in contents for name, reason in one.excuse.items()}.items()),
+        run=tuple(line for one in contents for line in one.run),
+        compilers=any(one.compilers for one in contents),
+        application=file.application(),
     )
 
 

@@ -3,131 +3,40 @@
 # pydantic copies defaults, and ruff cannot see that these are its models.
 # ruff: noqa: RUF012
 import json
-import re
-from pathlib import Path
 from typing import Annotated
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from gpubox.backends import BACKENDS, GPU_BACKENDS, builtin_stacks
 from gpubox.locks import requirements
+from gpubox.matrix.application_schema import ApplicationKeys
+from gpubox.matrix.recipe_values import (
+    AptPackages,
+    BackendName,
+    Entries,
+    HostPath,
+    ImagePath,
+    Inside,
+    LibraryGlob,
+    Line,
+    ModuleOrPackage,
+    ProjectFolder,
+    Reason,
+    RequirementLine,
+    RequirementsFile,
+    Shell,
+    StackName,
+    Value,
+    Variable,
+    Versions,
+)
 from gpubox.matrix.schema import Arch, GroupName, Name
 from gpubox.model.recipe import CheckDevice
-from gpubox.util.validation import FormatVersion, Section, any_case, hint, matching, number_or_text, one_or_more
-
-# The image's Python and its libraries are found through these.
-OWN_VARIABLES = ("PATH", "PYTHONHOME", "PYTHONNOUSERSITE")
-
-
-def _folder(info: ValidationInfo) -> Path:
-    assert isinstance(info.context, Path)
-    return info.context
-
-
-def _requirement(text: str, info: ValidationInfo) -> str:
-    requirements.parse(text, _folder(info))
-    return text
-
-
-def _requirements_file(text: str, info: ValidationInfo) -> str:
-    requirements.read(_folder(info) / text)
-    return text
-
-
-def _project_folder(text: str, info: ValidationInfo) -> str:
-    return requirements.folder_at(_folder(info), text)
-
-
-def _host_path(text: str, info: ValidationInfo) -> str:
-    path = _folder(info) / Path(text).expanduser()
-    if not (path.is_file() or path.is_dir()):
-        raise ValueError(f"there is no {str(path)[:200]!r}; paths start from the recipe's folder")
-    return str(path.resolve())
-
-
-def _versions(text: str) -> str:
-    """3.11 stands for all of its patch releases."""
-    spelt_out = f"=={text}.*" if re.fullmatch(r"[0-9]+\.[0-9]+", text) else f"=={text}" if text[:1].isdigit() else text
-    try:
-        return str(SpecifierSet(spelt_out[:200]))
-    except InvalidSpecifier:
-        raise ValueError(f"{text[:80]!r} is not a version or a range, such as 3.11 or '>=2.6,<3'") from None
-
-
-def _variable(name: str) -> str:
-    if name in OWN_VARIABLES:
-        raise ValueError(f"{name} is the image's own; put programs in /usr/local/bin")
-    patterns = filter(None, (backend.host_variables for backend in GPU_BACKENDS.values()))
-    if any(re.match(pattern, f"{name}=0") for pattern in patterns):
-        raise ValueError(f"{name} suits one host only; set it when you start the container")
-    return name
-
-
-def _one_line(text: str) -> str:
-    if len(text) > 2000 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
-        raise ValueError(f"{text[:80]!r} is not one line of up to 2,000 characters")
-    return text
-
-
-def _reason(value: object) -> object:
-    if value is None or value == "":
-        raise ValueError("give the reason, which the report shows")
-    return value
-
-
-def _entry(value: object) -> object:
-    if isinstance(value, dict | list) or (isinstance(value, str) and value.startswith("-")):
-        raise ValueError("YAML takes the `: ` or the brackets of this command for its own; put the command in quotes")
-    return value
-
-
-def _short_enough(entries: list[str]) -> list[str]:
-    if sum(map(len, entries)) > 10_000:
-        raise ValueError("this has over 10,000 characters; put it into a script, and name that under `files`")
-    return entries
-
-
-def _among(known: list[str]) -> AfterValidator:
-    def check(text: str) -> str:
-        if text not in known:
-            raise ValueError(f"{text[:80]!r} is unknown; {hint(text, known)}")
-        return text
-
-    return AfterValidator(check)
-
-
-Line = Annotated[str, AfterValidator(_one_line)]
-Shell = Annotated[str, Field(min_length=1, max_length=5000), matching(r"[^\0]*", "a line for the shell")]
-Entries = Annotated[
-    list[Annotated[Shell, BeforeValidator(_entry)]],
-    Field(min_length=1, max_length=100),
-    AfterValidator(_short_enough),
-    one_or_more,
-]
-Versions = Annotated[str, AfterValidator(_versions), number_or_text]
-Inside = Annotated[str, matching(requirements.INSIDE, "a path inside the project")]
-HostPath = Annotated[Line, AfterValidator(_host_path)]
-# These go into a Dockerfile, so they can hold nothing that it or a shell would act on.
-AptPackages = Annotated[
-    list[Annotated[str, matching(r"[a-z0-9][a-z0-9+.-]{0,80}[a-z0-9+](=[\w.+:~-]{1,80})?", "a Debian package")]],
-    one_or_more,
-]
-ImagePath = Annotated[str, matching(r"(/(?!\.\.?(/|$))[\w.+@ -]{1,100}){1,20}/?", "a plain path from /")]
-Variable = Annotated[str, matching(r"[A-Za-z_]\w{0,99}", "a variable's name"), AfterValidator(_variable)]
-Value = Annotated[
-    Line,
-    BeforeValidator(lambda value: "" if value is None else value),
-    WithJsonSchema({"type": ["string", "number", "boolean", "null"]}),
-]
-ModuleOrPackage = Annotated[str, matching(r"\w[\w.-]{0,199}", "a module's or a package's name")]
-Reason = Annotated[Line, BeforeValidator(_reason), WithJsonSchema({"type": "string", "minLength": 1})]
-LibraryGlob = Annotated[str, matching(r"([\w.*/+-]|\{backend\}|\{toolkit\}){1,200}", "a glob below site-packages")]
+from gpubox.util.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
 
 
 class Condition(Section):
-    backends: Annotated[list[Annotated[str, _among(list(BACKENDS)), any_case]], one_or_more] = []
-    stacks: Annotated[list[Annotated[str, _among(list(builtin_stacks())), any_case]], one_or_more] = []
+    backends: Annotated[list[BackendName], one_or_more] = []
+    stacks: Annotated[list[StackName], one_or_more] = []
     """Built-in stacks, which also stand for those that start from them."""
     archs: Annotated[list[Arch], one_or_more] = []
     """Each architecture of the target must be among these."""
@@ -139,9 +48,11 @@ class Condition(Section):
 class SourceEntry(Section):
     git: Annotated[str, AfterValidator(requirements.git_url)] | None = None
     ref: Annotated[str, matching(requirements.REF, "a branch, tag or commit"), number_or_text] | None = None
-    folder: Annotated[Line, AfterValidator(_project_folder)] | None = None
+    folder: ProjectFolder | None = None
     """In place of `git`."""
     subdirectory: Inside | None = None
+    to: ImagePath | None = None
+    """For an application: the place in the image that the project is copied to. No wheel is built."""
     extras: Annotated[list[Annotated[str, matching(r"\w[\w.-]{0,60}", "an extra's name")]], one_or_more] = []
     requirements: Annotated[list[Inside], one_or_more] = []
     """Requirements files in the project."""
@@ -160,9 +71,9 @@ class SourceEntry(Section):
 
 
 class RecipeContents(Section):
-    pip: Annotated[list[Annotated[str, AfterValidator(_requirement)]], one_or_more] = []
+    pip: Annotated[list[RequirementLine], one_or_more] = []
     """Packages, git+ addresses and ./folders."""
-    requirements: Annotated[list[Annotated[Line, AfterValidator(_requirements_file)]], one_or_more] = []
+    requirements: Annotated[list[RequirementsFile], one_or_more] = []
     """Requirements files."""
     leave_out: Annotated[list[Annotated[str, matching(r"\w[\w.-]{0,99}", "a package's name")]], one_or_more] = []
     """Packages that are not added or changed, whatever asks for them."""
@@ -172,6 +83,10 @@ class RecipeContents(Section):
     env: dict[Variable, Value] = {}
     files: dict[ImagePath, HostPath] = {}
     """Paths in the image, each with a file or folder of yours."""
+    run: Annotated[list[Shell], Field(max_length=100), one_or_more] = []
+    """Shell lines that run in the image, as the last step of its build."""
+    compilers: bool = False
+    """Put the stack's GPU compiler into the image."""
     device_code: Annotated[list[LibraryGlob], one_or_more] = []
     """Libraries that must have code for the card."""
     excuse: dict[ModuleOrPackage, Reason] = {}
@@ -201,7 +116,7 @@ class CheckEntry(Section):
     seconds: int = Field(default=600, ge=1, le=3600)
 
 
-class RecipeFile(RecipeContents):
+class RecipeFile(ApplicationKeys, RecipeContents):
     """What a recipe adds to a stack, and the checks that prove it."""
 
     version: FormatVersion

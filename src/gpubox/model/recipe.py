@@ -1,7 +1,9 @@
 """A recipe as it applies to one target, with every choice made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from gpubox.model.application import Application
 
 # `none` is a look at the image's contents, with no workload.
 CheckDevice = Literal["none", "cpu", "gpu"]
@@ -11,7 +13,7 @@ RECORD = "/opt/gpubox/recipes.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """A Python project that is built into a wheel, from git or from a folder of the host."""
+    """A Python project from git, from a folder of the host, or from the package index."""
 
     git: str | None = None
     ref: str | None = None
@@ -23,6 +25,11 @@ class Source:
     apt: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     gpu_compiler: bool = False
+    # Where an application is copied to. A project with no such place is built into a wheel.
+    to: str | None = None
+    groups: tuple[str, ...] = ()
+    # In place of `git` or `folder`: the lock's line for a source archive on the index.
+    sdist: str | None = None
 
     @property
     def address(self) -> str:
@@ -68,3 +75,7 @@ class Recipe:
     disk_gb: int
     # Modules and packages whose faults do not fail the image, each with the reason.
     excuses: tuple[tuple[str, str], ...] = ()
+    # Shell lines that end the image's build.
+    run: tuple[str, ...] = ()
+    compilers: bool = False
+    application: Application = field(default_factory=Application)

@@ -147,6 +147,7 @@ class Target:
     recipes: tuple[Recipe, ...] = ()
     # What the recipes come without here, why, and where to get it.
     notices: tuple[str, ...] = ()
+    has_llama: bool = True
 
     @property
     def tag(self) -> str:

@@ -1,24 +1,17 @@
 """What recipes add to a build context. The user's text goes into files, and only checked names into the Dockerfile."""
 
 import json
-import shlex
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from gpubox.backends import BACKENDS
 from gpubox.locks import recipe_lock, trees
 from gpubox.locks.store import Locks
-from gpubox.model.recipe import Recipe, RecipeCheck, Source
+from gpubox.model.recipe import Recipe, RecipeCheck
 from gpubox.model.target import Target
+from gpubox.render.applications import ApplicationSteps, application_steps
+from gpubox.render.source_stages import SourceStage, source_stages
 from gpubox.util import files
-
-
-@dataclass(frozen=True)
-class SourceStage:
-    name: str
-    source: Source
-    # Named by a hash of the inputs, as some engines do not notice that a mounted stage has changed.
-    wheels: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +24,7 @@ class Additions:
     env: dict[str, str]
     locked: bool
     nvidia_wheels: bool
+    applications: ApplicationSteps = field(default_factory=ApplicationSteps)
 
 
 def source_folder(number: int) -> str:
@@ -44,12 +38,10 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
         "locks/recipes.txt": "".join(f"{line}\n" for line in lines).encode(),
         "config/recipes.json": record(target).encode(),
     }
-    stages = []
-    for number, source in enumerate(recipe_lock.pinned_sources(target, locked), 1):
-        own = _source_files(source, target, source_folder(number))
-        digest = files.tree_digest({**stack_inputs, **own, "apt": " ".join(source.apt).encode()})
-        stages.append(SourceStage(source_folder(number), source, f"/wheels-{digest[:16]}"))
-        tree |= own
+    sources = {source_folder(n): one for n, one in enumerate(recipe_lock.pinned_sources(target, locked), 1)}
+    stages, of_stages = source_stages(target, {n: one for n, one in sources.items() if not one.to}, stack_inputs)
+    applications = application_steps(target, {n: one for n, one in sources.items() if one.to})
+    tree |= {**of_stages, **applications.files}
     places = dict(pair for recipe in target.recipes for pair in recipe.files)
     copies = [(f"files/{number}", place) for number, place in enumerate(places, 1)]
     for name, place in copies:
@@ -64,6 +56,7 @@ def additions(target: Target, known: Locks, stack_inputs: files.Tree) -> Additio
         env=dict(pair for recipe in target.recipes for pair in recipe.env),
         locked=locked is not None,
         nvidia_wheels=BACKENDS[target.backend].takes_nvidia_wheels,
+        applications=applications,
     )
 
 
@@ -87,20 +80,4 @@ def _record(recipe: Recipe) -> dict[str, object]:
         "without": dict(recipe.lacks),
         "checks": digest[:16],
         **{key: value for key, value in optional.items() if value},
-    }
-
-
-def _source_files(source: Source, target: Target, folder: str) -> dict[str, bytes]:
-    settings = {
-        "git": source.git or "",
-        "ref": source.ref or "HEAD",
-        "subdirectory": source.subdirectory or ".",
-        "requirements": " ".join(source.requirements),
-        "extras": ",".join(source.extras),
-        "export ARCHS": ";".join(target.archs) if source.build else "",
-    }
-    return {
-        f"{folder}/settings": "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()).encode(),
-        f"{folder}/steps": "".join(f"{line}\n" for line in source.build).encode(),
-        **(trees.read(Path(source.folder), f"{folder}/tree") if source.folder else {}),
     }

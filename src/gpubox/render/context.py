@@ -19,6 +19,7 @@ from gpubox.model.target import (
     site_packages,
     unofficial,
 )
+from gpubox.render import applications
 from gpubox.render.additions import additions
 from gpubox.util import files, templating
 from gpubox.util.errors import InputError
@@ -89,6 +90,7 @@ def render(target: Target, locks: Locks) -> Context:
         "box": box_name(target),
         "gpu": gpu,
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
+        **applications.definitions(target),
     }
     for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES, *(["config/find-gpu"] if gpu else [])):
         tree[name] = templating.render(TEMPLATES / f"{Path(name).name}.j2", **values).encode()
@@ -154,5 +156,6 @@ def _labels(target: Target) -> dict[str, str]:
         "io.gpubox.torchvision": target.parts.torchvision,
         "io.gpubox.llama-cpp-python": target.llama_cpp,
         "io.gpubox.recipes": ",".join(recipe.name for recipe in target.recipes),
+        **applications.labels(target),
     }
     return {name: value for name, value in found.items() if value}
