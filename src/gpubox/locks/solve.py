@@ -56,7 +56,7 @@ class Uv:
         if not requirements:
             return []
         # This format lists only the files for the platform.
-        output = self._compile([mode, "--no-config", "--format=pylock.toml"], {"request.txt": requirements})
+        output = self.compile([mode, "--no-config", "--format=pylock.toml"], {"request.txt": requirements})
         lines = []
         for package in tomli.loads(output)["packages"]:
             archives = package.get("wheels") or [package.get("archive") or package["sdist"]]
@@ -93,9 +93,9 @@ class Uv:
             ],
         }
         flags = ["--config-file=uv.toml", "--excludes=leave-out.txt", "--output-file=output.txt", "--no-sources"]
-        return self._compile([*flags, "--annotation-style=line", "--no-header"], inputs)
+        return self.compile([*flags, "--annotation-style=line", "--no-header"], inputs)
 
-    def _compile(self, flags: Sequence[str], inputs: Mapping[str, Sequence[str]]) -> str:
+    def compile(self, flags: Sequence[str], inputs: Mapping[str, Sequence[str]]) -> str:
         settings = self.net.variables
         # Indexes go in variables, which other users cannot read as they can a command line.
         env = {
