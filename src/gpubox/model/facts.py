@@ -13,6 +13,8 @@ class TorchBuild(BaseModel):
     torch: str
     torchvision: str
     pythons: list[str]
+    # For a conda build: the pure-Python packages that torch requires.
+    requires: list[str] = []
 
     def is_release(self, version: str) -> bool:
         """2.7 stands for its last patch release."""
