@@ -14,6 +14,7 @@ from rich.text import Text
 from gpubox.host import troubles
 from gpubox.util import console, network, paths
 from gpubox.util.errors import FailedError, GpuboxError, MissingError, is_disk_full
+from gpubox.util.text import masked
 
 # Podman's and BuildKit's step lines.
 STEP = re.compile(r"(?:\[\d+/\d+\] )?STEP \d+/\d+: (.*)|#\d+ \[[^]]*\d+/\d+\] (.*)")
@@ -36,10 +37,11 @@ class BuildLog:
 
     def stage(self, text: str) -> None:
         self._recent.clear()
-        self._file.write(f"== {text}\n")
+        self._file.write(f"== {masked(text)}\n")
         console.note(f"{self._name}: {text}", "bold")
 
     def line(self, text: str) -> None:
+        text = masked(text)
         self._file.write(text + "\n")
         step = STEP.fullmatch(text)
         text = BUILDKIT_PREFIX.sub("", text, count=1)

@@ -14,6 +14,7 @@ from pydantic import (
 from gpubox import backends
 from gpubox.model.levels import RequiredLevel
 from gpubox.model.target import DEFAULT_GCC, DEFAULT_PYTHON, RuntimeSource
+from gpubox.util.text import excerpt
 from gpubox.util.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
 
 NATIVE = "'native' means the GPU of the build machine, which may have none"
@@ -26,21 +27,26 @@ def _arch(text: str) -> str:
         raise ValueError(f"{NATIVE}; name one, as in sm86 or gfx1100")
     if arch := backends.parse_arch(text):
         return arch
-    raise ValueError(f"{text[:80]!r} is not an architecture, such as sm86 or gfx1100")
+    raise ValueError(f"{excerpt(text)!r} is not an architecture, such as sm86 or gfx1100")
 
 
 def _index(text: str) -> str:
-    if "@" in text:
+    if "@" in text or "?" in text:
         raise ValueError("a user name or token would end up in the Dockerfile; put that address in PIP_EXTRA_INDEX_URL")
     if not re.fullmatch(r"https?://[\w.:/%+~-]{1,400}", text, re.ASCII):
-        raise ValueError(f"{text[:80]!r} is not an index's address, such as https://mirror.example.org/whl/rocm6.4")
+        raise ValueError(f"{excerpt(text)!r} is not an index's address, such as https://mirror.example.org/whl/rocm6.4")
     return text.rstrip("/")
 
 
 def check_registry(text: str) -> str:
+    if re.search(r"@(?!sha256:)|\?", text):
+        raise ValueError(
+            "this is not a registry, as it has a login or a token in it; give only the host and the path, "
+            "as in ghcr.io/your-team, and log in with `podman login` or `docker login`"
+        )
     if len(text) > 200 or not REGISTRY.fullmatch(text.rstrip("/")):
         raise ValueError(
-            f"{text[:80]!r} is not a registry: give a host and a lower-case path, with no https:// and no tag, "
+            f"{excerpt(text)!r} is not a registry: give a host and a lower-case path, with no https:// and no tag, "
             "as in ghcr.io/your-team"
         )
     return text.rstrip("/")

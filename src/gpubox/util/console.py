@@ -10,6 +10,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from gpubox.util.text import masked
+
 # No markup: what is printed includes users' text and logs.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -18,11 +20,11 @@ PIPE_WIDTH = 200
 
 
 def note(text: str, style: str | None = None) -> None:
-    err.print(text, style=style, soft_wrap=True)
+    err.print(masked(text), style=style, soft_wrap=True)
 
 
 def result(text: str, style: str | None = None) -> None:
-    out.print(text, style=style, soft_wrap=True)
+    out.print(masked(text), style=style, soft_wrap=True)
 
 
 def live(display: RenderableType) -> AbstractContextManager[object]:
@@ -39,7 +41,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
     for column in columns:
         grid.add_column(column, overflow="fold")
     for row in rows:
-        grid.add_row(*row)
+        grid.add_row(*(masked(cell) if isinstance(cell, str) else cell for cell in row))
     if out.is_terminal:
         out.print(grid)
     else:

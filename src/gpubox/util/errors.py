@@ -2,18 +2,20 @@
 
 import re
 
+from gpubox.util.text import masked
+
 INTERRUPTED = 130
 
 
 class GpuboxError(Exception):
-    """Says what happened and, where there is something to try, what."""
+    """Says what happened and, where there is something to try, what. It holds no secret of an address."""
 
     exit_code = 1
 
     def __init__(self, message: str, remedy: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.remedy = remedy
+        self.message = masked(message)
+        self.remedy = masked(remedy)
+        super().__init__(self.message)
 
     def __str__(self) -> str:
         return f"{self.message}\n{self.remedy}".rstrip()

@@ -1,4 +1,4 @@
-"""Keeping text from images, logs and registries as text."""
+"""Keeping text from images, logs and registries as text, and keeping secrets out of it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,50 @@ NOISE = re.compile(
     r"^(RUN )?(\|\d+ .*?)?/bin/sh -c (#\(nop\) )?|--mount=\S+|/opt/gpubox/(build|env/bin)/(online |(?=\w))|# buildkit$"
     r"|\b(dir|file|multi):[0-9a-f]{64} in"
 )
+
+MASK = "****"
+HOST_AHEAD = r"(?=@(?!sha\d+:)(?:[\w.-]{1,250}(?:\.[A-Za-z]{2}|:\d)|localhost|\d+\.\d+\.\d+\.\d|\[))"
+NO_PORT = r"(?!\d{1,5}\b)"
+LOGIN_FORMS = (
+    # The user's name counts too, since many servers take the token there.
+    rf"(?<=://)[^\s/]{{1,4000}}{HOST_AHEAD}",
+    # People leave a slash in a password unescaped.
+    rf"(?<=://)[^\s/:@\[]{{0,200}}:{NO_PORT}\S{{1,4000}}?{HOST_AHEAD}",
+    r"(?<=://)[^\s/]{1,4000}(?=@)",
+    # A registry or a proxy is written with no scheme.
+    rf"(?<![\w:/@.%+$-])[\w.%+$-]{{1,200}}:(?!//)[^\s'\"]{{1,4000}}?{HOST_AHEAD}",
+    # A quotation that was cut off before its @ has a port that is no number, or a host with no dot.
+    rf"(?:(?<=http://)|(?<=https://))(?:[\w.%+-]{{0,200}}:{NO_PORT}[^\s/'\"]+|(?!localhost)[\w%+=-]+)(?=['\"])",
+)
+LOGIN = re.compile("|".join(LOGIN_FORMS))
+# Any key may hold the token. Some libraries name the path alone, with no host.
+QUERY = re.compile(r"((?:://|(?<![^\s'\"`(=])/)[^\s?]{0,2000}\?)([^\s#'\"`<>]*[^\s#'\"`<>).,:;])")
+CONDA_TOKEN = re.compile(r"(?<=/t/)[\w-]{20,}")
+# These name a login without giving it away.
+NO_SECRET = re.compile(r"git|([\w.-]+:)?\$\{\w+\}(:\$\{\w+\})?")
+
+
+def masked(text: str) -> str:
+    """The text with no login, and no value of a query, in any address. A variable such as ${TOKEN} stays."""
+    if not re.search(r"://|[@?]", text):
+        return text
+    text = LOGIN.sub(lambda login: _mask(login[0]), text)
+    text = QUERY.sub(lambda found: found[1] + "&".join(map(_masked_field, found[2].split("&"))), text)
+    return CONDA_TOKEN.sub(MASK, text)
+
+
+def _mask(secret: str) -> str:
+    return secret if NO_SECRET.fullmatch(secret) else MASK
+
+
+def _masked_field(field: str) -> str:
+    key, _, value = field.partition("=")
+    return f"{key}={_mask(value)}" if value.strip("=") else _mask(field)
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    """The start of a text, for a message. It is masked first, as a cut can make a secret look like anything else."""
+    return masked(text[: length + 10_000])[:length]
 
 
 def one_line(text: str) -> str:

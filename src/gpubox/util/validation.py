@@ -16,6 +16,8 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, ErrorDetails
 
+from gpubox.util.text import excerpt
+
 EXPECTED = {
     "string_type": "one value",
     "list_type": "a list, as in [a, b]",
@@ -41,7 +43,7 @@ FormatVersion = Annotated[Literal["1"], WithJsonSchema({"enum": [1, "1"]})]
 def matching(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"{text[:80]!r} is not {expected}")
+            raise ValueError(f"{excerpt(text)!r} is not {expected}")
         return text
 
     return AfterValidator(check)
@@ -75,15 +77,15 @@ def hint(word: str, known: Iterable[str]) -> str:
 
 def describe(error: ErrorDetails, top: type[Section]) -> str:
     keys = [step for step in error["loc"] if isinstance(step, str) and step != "[key]"]
-    place = ".".join(key[:40] if key.isprintable() else repr(key[:40]) for key in keys) or "the file"
+    place = ".".join(excerpt(key, 40) if key.isprintable() else repr(excerpt(key, 40)) for key in keys) or "the file"
     if error["type"] == "extra_forbidden":
-        return f"unknown key {keys[-1][:80]!r}; {hint(keys[-1], _section_at(top, error['loc'][:-1]).key_names())}"
+        return f"unknown key {excerpt(keys[-1])!r}; {hint(keys[-1], _section_at(top, error['loc'][:-1]).key_names())}"
     if error["type"] == "missing":
         return f"the key {place!r} is missing" + ("; add `version: 1`" if place == "version" else "")
     if keys == ["version"]:
         return "this gpubox reads format version 1; a later version needs a newer gpubox"
     if error["type"] == "literal_error":
-        return f"{place}: expected {error['ctx']['expected']}, not {str(error['input'])[:80]!r}"
+        return f"{place}: expected {error['ctx']['expected']}, not {excerpt(str(error['input']))!r}"
     if error["type"] in EXPECTED:
         return f"{place}: expected {EXPECTED[error['type']]}"
     return f"{place}: {error['msg'].removeprefix('Value error, ')}"

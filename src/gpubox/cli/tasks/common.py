@@ -11,6 +11,7 @@ from invoke import Context, Exit, Task
 
 from gpubox.util import console
 from gpubox.util.errors import INTERRUPTED, GpuboxError, InputError, explained
+from gpubox.util.text import excerpt
 
 HELP = {
     "target": "A name, a glob or a group. May be repeated.",
@@ -92,7 +93,7 @@ def choice(flag: str, value: str, options: Sequence[Word]) -> Word:
 def number(flag: str, text: str, most: int) -> int:
     """Invoke's own conversion ends in a traceback."""
     if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= most):
-        raise InputError(f"{flag} cannot be {text[:80]!r}.", f"Give a whole number from 1 to {most}.")
+        raise InputError(f"{flag} cannot be {excerpt(text)!r}.", f"Give a whole number from 1 to {most}.")
     return int(text)
 
 
