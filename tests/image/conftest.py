@@ -25,6 +25,8 @@ NOTHING_TO_SAY = "nothing to say"
 def absent_packages():
     """Each with the reason why its checks do not apply. A target promises its packages, so there they must be found."""
     if target := SETTINGS.target:
+        if not target.has_llama:
+            return {"llama_cpp": "the target leaves llama.cpp out"}
         return {} if target.parts.torch else dict.fromkeys(["torch", "torchvision"], f"{target.stack} has no torch")
     found = SETTINGS.stack.packages if SETTINGS.stack else STACK
     return {name: f"the image has no {name}" for name in STACK if name not in found}
@@ -122,6 +124,8 @@ def applies(item):
         if not BACKEND or not all(conditions):
             return False
     if item.get_closest_marker("any_card") and SETTINGS.target and not SETTINGS.asked.arch:
+        return False
+    if item.get_closest_marker("nollama") and (not SETTINGS.target or SETTINGS.target.has_llama):
         return False
     if item.get_closest_marker("via") and not SETTINGS.via:
         return False

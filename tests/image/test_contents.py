@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gpubox.inspection.programs import LLAMA
 from gpubox.model.mislabelling import why_not_labelled_as
 from gpubox.verify.packages.known import remedy_for, toolkit_of, where_to_get
 
@@ -63,6 +64,14 @@ def test_llama_version(installed, settings, saw):
     saw(module(installed, "llama_cpp", settings.target and settings.target.llama_cpp)["version"])
 
 
+@pytest.mark.nollama
+def test_no_llama(survey, saw):
+    """No other check would look at it, and pip builds it for the CPU alone."""
+    folders = [program.folder for program in survey.programs if program.name == LLAMA]
+    assert not folders, f"the target leaves llama.cpp out, and {folders[0]} has it; take the target without nollama"
+    saw("the image has no llama.cpp")
+
+
 def test_libraries(box, gpu_backend, saw):
     driver = gpu_backend and gpu_backend.driver_libraries
     exempt = {"libraries": driver, "symbols": gpu_backend.driver_symbols} if driver else {}
@@ -120,7 +129,7 @@ def test_compiler(box, settings, saw):
 @pytest.mark.layout
 @pytest.mark.gpu_image
 def test_no_cpu_fallback(box, target, gpu_backend, saw):
-    for probe in ("debug-pytorch", "debug-llama") if target.parts.torch else ("debug-llama",):
+    for probe in [*(["debug-pytorch"] if target.parts.torch else []), *(["debug-llama"] if target.has_llama else [])]:
         result = box.run("env", *map("=".join, gpu_backend.hiding_gpus), probe)
         assert result.code != 0, f"{probe} passes with the GPU hidden, so it fell back to the CPU"
         assert "finds no GPU" in result.err, f"{probe} fails for another reason: {result.last_words}"

@@ -67,7 +67,7 @@ def test_llama_backend(programs, judged, gpu_backend, saw):
 
 @pytest.mark.gpu_image(where=lambda target, _: target.parts.kernel_data)
 def test_kernel_data(survey, programs, judged, target, saw):
-    names = [LLAMA, *([TORCH] if target.parts.torch else [])]
+    names = [*([LLAMA] if target.has_llama else []), *([TORCH] if target.parts.torch else [])]
     none_of([finding for name in names for finding in judged(name) if finding.id in (DATA, "damaged")])
     folders = [folder for folder in survey.data if folder.library == kernel_data.ROCBLAS]
     assert folders, "the image has no kernel data of rocBLAS"
@@ -87,7 +87,7 @@ def test_one_runtime(box, survey, target, gpu_backend, saw):
     none_of(faults.second_runtime(survey))
     detail = f"one copy of {', '.join(found)}" if (found := faults.runtimes(survey)) else "no CUDA or ROCm runtime"
     # torch has these under other names than llama.cpp asks for, so only a real import shows which get loaded.
-    if target.parts.shared_runtime:
+    if target.parts.shared_runtime and target.has_llama:
         name = gpu_backend.runtime_libraries[0]
         for order in (("torch", "llama_cpp"), ("llama_cpp", "torch")):
             copies = [path for path in box.script("installed.py", *order)["loaded"] if f"/{name}" in path]

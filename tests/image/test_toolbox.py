@@ -126,7 +126,10 @@ def test_pip(box, target, contract, meant_as_box, saw):
         # The file is read-only.
         box.output(python, "-m", "venv", "--system-site-packages", "--without-pip", "/tmp/venv")
         python, where = "/tmp/venv/bin/python", " in a venv"
-    stack = [*(["torch", "torchvision"] if target.parts.torch else []), "llama-cpp-python"]
+    stack = [
+        *(["torch", "torchvision"] if target.parts.torch else []),
+        *(["llama-cpp-python"] if target.has_llama else []),
+    ]
     tried = box.script("try_pip.py", *stack, python=python)
     with contract(meant_as_box):
         assert not tried["error"], f"a user cannot pip install: {tried['error'][-300:]}"

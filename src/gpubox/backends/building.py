@@ -25,6 +25,8 @@ class Steps:
     runtime: tuple[str, ...] = ()
     per_card: tuple[str, ...] = ()
     after_llama: tuple[str, ...] = ()
+    # These follow also in an image with no llama.cpp.
+    last: tuple[str, ...] = ()
 
     @property
     def compiler_stage(self) -> str:
@@ -50,6 +52,10 @@ class Building(ABC):
 
     def steps(self, target: Target) -> Steps:
         return Steps()
+
+    def needs_builder(self, target: Target) -> bool:
+        """Whether the Dockerfile has a use for the stage `builder`, whose image may be several GB."""
+        return target.needs_toolchain or target.has_compilers or target.parts.shared_runtime == "system"
 
     def known_torch(self, stack: Stack) -> Sequence[TorchBuild]:
         """Every build of torch that the stack could take, the preferred first. Empty if it has no torch."""

@@ -158,7 +158,7 @@ class Cuda(GpuBackend):
             after_compile=("check-wheel",),
             system=("compiler",),
             runtime=("cuda/torch",),
-            after_llama=("cuda/driver-links",),
+            last=("cuda/driver-links",),
         )
 
     def code_runs_on(self, code: str, card: str) -> bool:

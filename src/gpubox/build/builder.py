@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpubox.backends import parse_arch
+from gpubox.backends import BACKENDS, parse_arch
 from gpubox.build import sources
 from gpubox.build.base_image import ensure_base
 from gpubox.build.fetched import add_checkouts
@@ -56,7 +56,7 @@ def _up_to_date(engine: Engine, target: Target, known_locks: Locks, shared: Shar
         image, replaced = engine.image(reference), image
         if image and replaced and labels.REHEARSAL not in image.labels:
             move_aliases(engine, target, replaced, image)
-    elif shared and context:
+    elif shared and context and context.wheel:
         _share_wheel(engine, target, context.wheel, shared)
     if image is None:
         raise MissingError(
@@ -85,19 +85,20 @@ def _build(
     parts = target.parts
     if target.index:
         check_wheels(target, net)
-    if parts.builder_image:
-        if not engine.image(parts.builder_image):
-            console.note(f"{target.name}: this downloads several GB, first {parts.builder_image} and then torch.")
-        sources.ensure_image(engine, parts.builder_image, "builder_image", log)
+    builder_image = parts.builder_image if BACKENDS[target.backend].needs_builder(target) else None
+    if builder_image:
+        if not engine.image(builder_image):
+            console.note(f"{target.name}: this downloads several GB, first {builder_image} and then torch.")
+        sources.ensure_image(engine, builder_image, "builder_image", log)
     locking.ensure_locked(target, known_locks, net, log.stage)
 
     context = render(target, known_locks)
     wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
     at_hand = _archive(context.wheel).exists() or engine.image(wheel) or (shared and shared.has(context.wheel))
-    _check_disk(engine, target, compiling=not at_hand)
+    _check_disk(engine, target, compiling=target.has_llama and not at_hand)
     base = ensure_base(engine, parts.base, net, log, shared)
     repository, image_labels = REPOSITORY, {labels.INPUTS: context.digest}
-    starts = [engine.image(name) for name in (base, parts.builder_image) if name]
+    starts = [engine.image(name) for name in (base, builder_image) if name]
     if any(start and labels.REHEARSAL in start.labels for start in starts):
         log.stage("this is a rehearsal: it is built from stand-ins, and proves nothing about the vendor's parts")
         repository, image_labels = REHEARSAL_REPOSITORY, {**image_labels, labels.REHEARSAL: "true"}
@@ -107,9 +108,13 @@ def _build(
         files.write_tree(scratch / "context", context.files)
         add_checkouts(target, known_locks, scratch / "context")
         request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
-        _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), context.wheel, log, shared)
+        if target.has_llama:
+            _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), context.wheel, log, shared)
         log.stage(f"building the image with {engine.name}")
-        tag, args = f"{repository}:{target.name}", {**request.args, "LLAMA_WHEEL_IMAGE": wheel}
+        tag, args = (
+            f"{repository}:{target.name}",
+            {**request.args, **({"LLAMA_WHEEL_IMAGE": wheel} if target.has_llama else {})},
+        )
         cache = shared.layers(target) if shared else None
         if not engine.build(replace(request, tag=tag, args=args, labels=image_labels, cache=cache), log.line):
             raise log.failure(f"The build of {target.name}")

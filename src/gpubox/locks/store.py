@@ -51,7 +51,8 @@ class ImageLock(BaseModel):
 
 
 def environments(target: Target) -> list[Environment]:
-    return [INSTALLER, target.parts.toolchain, target.llama_source, target.parts.runtime]
+    toolchain = [target.parts.toolchain] if target.needs_toolchain else []
+    return [INSTALLER, *toolchain, *([target.llama_source] if target.has_llama else []), target.parts.runtime]
 
 
 def conda_request(environment: Environment) -> list[str]:

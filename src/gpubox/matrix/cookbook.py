@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from gpubox.model.target import NO_LLAMA
 from gpubox.util import validation, yaml_tree
 from gpubox.util.errors import InputError
 from gpubox.util.paths import RECIPES
@@ -43,12 +44,15 @@ class Cookbook:
 
     @property
     def names(self) -> list[str]:
-        return [name for name in self._files if NAME.fullmatch(name)]
+        return [name for name in self._files if NAME.fullmatch(name) and name != NO_LLAMA]
 
     def misnamed(self, target: str) -> Path | None:
         """A file that the target seems to mean, and whose name cannot be part of a target's."""
         odd = (path for name, path in self._files.items() if not NAME.fullmatch(name))
         return next((path for path in odd if f"-{path.stem.lower()}-" in f"{target}-"), None)
+
+    def path_of(self, name: str) -> Path | None:
+        return self._files.get(name)
 
     def get(self, name: str) -> Written:
         if name not in self._read:

@@ -42,5 +42,7 @@ class Matrix:
 
     def target_without_digests(self, choice: NamedTarget) -> Target:
         if choice.recipes:
-            return recipe_targets.target(self, choice)
-        return self.offers[choice.stack].target(choice.arch_name, choice.python)
+            found = recipe_targets.target(self, choice)
+        else:
+            found = self.offers[choice.stack].target(choice.arch_name, choice.python)
+        return found if choice.has_llama else found.without_llama()

@@ -51,7 +51,8 @@ class NamedTarget:
     arch_name: str | None
     python: str
     recipes: tuple[str, ...] = ()
+    has_llama: bool = True
 
     @property
     def name(self) -> str:
-        return target_name(self.stack, self.arch_name, self.python, self.recipes)
+        return target_name(self.stack, self.arch_name, self.python, self.recipes, self.has_llama)

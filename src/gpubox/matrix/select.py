@@ -11,7 +11,7 @@ from gpubox.backends import distance
 from gpubox.matrix.model import Matrix
 from gpubox.matrix.offer import ALL_ARCHS, NamedTarget, Offer
 from gpubox.matrix.schema import NATIVE
-from gpubox.model.target import DEFAULT_PYTHON, Target
+from gpubox.model.target import DEFAULT_PYTHON, NO_LLAMA, Target
 from gpubox.util.errors import InputError
 from gpubox.util.validation import hint
 
@@ -77,15 +77,18 @@ class Selector:
         if not is_glob(word):
             return [self._parse(word)]
         glob, recipes = word, set()
-        while (last := glob.rpartition("-")[2]) in self.matrix.cookbook.names and last not in self.matrix.arch_sets:
+        while self._is_addition(last := glob.rpartition("-")[2]) and last not in self.matrix.arch_sets:
             glob = glob.rpartition("-")[0]
             recipes.add(last)
         found = self._matching(glob)
         return self._with_recipes(found, recipes) if recipes else found
 
+    def _is_addition(self, word: str) -> bool:
+        return word == NO_LLAMA or word in self.matrix.cookbook.names
+
     def _with_recipes(self, found: list[NamedTarget], recipes: set[str]) -> list[NamedTarget]:
         """The targets of a glob that the recipes fit."""
-        self._spend(len(found) * RECIPE_STEPS)
+        self._spend(len(found) * (1 if recipes == {NO_LLAMA} else RECIPE_STEPS))
         fitting, errors = [], []
         for choice in found:
             try:
@@ -97,12 +100,17 @@ class Selector:
         return fitting
 
     def _add(self, choice: NamedTarget, recipes: set[str], python: str | None) -> NamedTarget:
-        from gpubox.matrix import recipe_targets
+        from gpubox.matrix import no_llama, recipe_targets
 
-        choice = replace(choice, python=python or choice.python, recipes=tuple(sorted(recipes)))
+        named, has_llama = tuple(sorted(recipes - {NO_LLAMA})), NO_LLAMA not in recipes
+        choice = replace(choice, python=python or choice.python, recipes=named, has_llama=has_llama)
         if len(choice.name) > MAX_NAME:
             raise InputError(f"{choice.name} is too long for an image's tag.", f"The limit is {MAX_NAME} characters.")
-        return recipe_targets.with_python(self.matrix, choice, python)
+        if named:
+            choice = recipe_targets.with_python(self.matrix, choice, python)
+        if not has_llama:
+            no_llama.refuse_if_needed(self.matrix, choice)
+        return choice
 
     def _matching(self, word: str) -> list[NamedTarget]:
         self._spend(len(self.matrix.choices))
@@ -158,7 +166,7 @@ class Selector:
                 python = parse_python(part)
             elif part == "native":
                 raise InputError(f"{word} is not possible: {NATIVE}.", _arch_choices(offer))
-            elif part in self.matrix.cookbook.names:
+            elif self._is_addition(part):
                 recipes.add(part)
             else:
                 raise self._meaningless(word, part)
@@ -166,7 +174,8 @@ class Selector:
             raise InputError(f"{stack} needs an architecture.", _arch_choices(offer))
 
         # Recipes have a say in the Python.
-        choice = NamedTarget(stack, arch_name, python if python and not recipes else offer.default_python)
+        own_python = python if python and recipes <= {NO_LLAMA} else offer.default_python
+        choice = NamedTarget(stack, arch_name, own_python, has_llama=NO_LLAMA not in recipes)
         if reason := self._why_not(offer, choice):
             raise InputError(f"{choice.name} is not possible: {reason}.", self._nearest(offer, choice))
         return self._add(choice, recipes, python) if recipes else choice
@@ -178,7 +187,7 @@ class Selector:
         if re.match(r"(sm|gfx|py)?[0-9_]|$", part):
             return self._unknown(word, message)
         known = f"gpubox's own recipes, or those in {cookbook.folder}"
-        return InputError(message, f"It is not among {known}; {hint(part, cookbook.names)}")
+        return InputError(message, f"It is not among {known}; {hint(part, [*cookbook.names, NO_LLAMA])}")
 
     def _why_not(self, offer: Offer, choice: NamedTarget) -> str | None:
         backend, stack, arch_name = offer.backend, offer.stack, choice.arch_name

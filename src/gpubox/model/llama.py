@@ -5,6 +5,7 @@ from packaging.version import Version
 from gpubox.model import facts
 from gpubox.model.target import BACKEND_DIR, DEFAULT_PYTHON, Environment, python_specs
 
+PACKAGE = "llama-cpp-python"
 # The wheel is installed without a resolver, so its dependencies are locked with the stack.
 DEPENDENCIES = ("diskcache", "jinja2", "numpy", "typing-extensions")
 # What the wheel and those of other projects expect of the system, in a newer version than any base has.

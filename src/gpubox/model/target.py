@@ -1,7 +1,7 @@
 """What is to be built: a stack as the matrix asks for it, and a target with everything decided."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from gpubox.model.recipe import Recipe
@@ -16,6 +16,8 @@ CACHE_REPOSITORY = "localhost/gpubox-cache"
 # Images that were built from stand-ins for a vendor's parts.
 REHEARSAL_REPOSITORY = "localhost/gpubox-rehearsal"
 PYTORCH_INDEX = "https://download.pytorch.org/whl"
+# In a target's name it stands among the recipes, and leaves llama.cpp out.
+NO_LLAMA = "nollama"
 
 # Places in every image.
 PREFIX = "/opt/gpubox/env"
@@ -63,6 +65,11 @@ class Base:
     # The Debian release to make locally where the image cannot be pulled. None for a user's own image.
     suite: str | None
 
+    @property
+    def identity(self) -> str:
+        """Debian's compilers come from its packages, so a new digest of its image is no reason to compile again."""
+        return self.image.partition("@")[0] if self.suite else self.image
+
 
 DEBIAN_12 = Base(image="docker.io/library/debian:12-slim", suite="bookworm")
 DEBIAN_13 = Base(image="docker.io/library/debian:13-slim", suite="trixie")
@@ -102,6 +109,14 @@ class Parts:
     packages: tuple[str, ...] = ()
     # The conda specs that a guide installs in place of `toolchain`. Only the baseline of `bench` has them.
     whole_toolkit: tuple[str, ...] = ()
+    # The starts of the names of the toolchain's packages that make up the GPU compiler.
+    compiler_packages: tuple[str, ...] = ()
+    # The builder's packages with the headers that torch's own headers include.
+    header_packages: tuple[str, ...] = ()
+    # Where the GPU compiler lies for those who compile in the image, and the variables that lead their builds to
+    # that place and to the target's architectures.
+    compiler_home: str | None = None
+    compiler_env: Pairs = ()
     cmake_args: tuple[str, ...] = ()
     # Strings that llama.cpp's libraries hold only if they have the GPU's code.
     backend_marks: tuple[str, ...] = ()
@@ -147,6 +162,7 @@ class Target:
     recipes: tuple[Recipe, ...] = ()
     # What the recipes come without here, why, and where to get it.
     notices: tuple[str, ...] = ()
+    # Without it, `llama_cpp` still has the stack's version, so that the recipes' lock is the same.
     has_llama: bool = True
 
     @property
@@ -155,7 +171,27 @@ class Target:
         return self.name_for(self.alias.card) if self.alias else self.name
 
     def name_for(self, card: str) -> str:
-        return target_name(self.stack, card, self.python, [recipe.name for recipe in self.recipes])
+        return target_name(self.stack, card, self.python, [recipe.name for recipe in self.recipes], self.has_llama)
+
+    def without_llama(self) -> "Target":
+        recipes = [recipe.name for recipe in self.recipes]
+        stem = self.name.split("-")[: -(len(recipes) + (not self.has_llama)) or None]
+        return replace(self, name="-".join([*stem, *sorted([*recipes, NO_LLAMA])]), has_llama=False)
+
+    @property
+    def installed_llama(self) -> str | None:
+        """The version of llama-cpp-python in the image."""
+        return self.llama_cpp if self.has_llama else None
+
+    @property
+    def has_compilers(self) -> bool:
+        return any(recipe.compilers for recipe in self.recipes)
+
+    @property
+    def needs_toolchain(self) -> bool:
+        """Whether anything is compiled with it, or installed from it."""
+        compiles = any(source.gpu_compiler for recipe in self.recipes for source in recipe.sources)
+        return self.has_llama or compiles or (self.has_compilers and bool(self.parts.compiler_packages))
 
     @property
     def recipes_gb(self) -> int:
@@ -170,8 +206,9 @@ class Target:
         return self.alias.env if self.alias else ()
 
 
-def target_name(stack: str, arch: str | None, python: str, recipes: Iterable[str] = ()) -> str:
-    return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}", *recipes]))
+def target_name(stack: str, arch: str | None, python: str, recipes: Iterable[str] = (), has_llama: bool = True) -> str:
+    words = recipes if has_llama else sorted([*recipes, NO_LLAMA])
+    return "-".join(filter(None, [stack, arch, None if python == DEFAULT_PYTHON else f"py{python}", *words]))
 
 
 def box_name(target: Target) -> str:

@@ -34,7 +34,7 @@ BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh", "apptainer.def")
 @dataclass(frozen=True)
 class Context:
     files: files.Tree
-    # The llama-cpp-python wheel's name: a hash of the toolchain, the source and the flags.
+    # The llama-cpp-python wheel's name: a hash of the toolchain, the source and the flags. Empty with no llama.cpp.
     wheel: str
 
     @property
@@ -51,22 +51,22 @@ def render(target: Target, locks: Locks) -> Context:
     parts = target.parts
     gpu = GPU_BACKENDS.get(target.backend)
     summary = {"version": 1, "target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}
+    if not target.has_llama:
+        summary["llama_cpp"] = False
     texts = {
         "locks/installer.txt": _pip_list(INSTALLER, locks),
-        "locks/toolchain.txt": _conda_list(parts.toolchain, locks),
-        "locks/llama-cpp-python.txt": _pip_list(target.llama_source, locks),
         "locks/conda.txt": _conda_list(parts.runtime, locks),
         "config/target.json": json.dumps(summary) + "\n",
     }
+    if target.needs_toolchain:
+        texts["locks/toolchain.txt"] = _conda_list(parts.toolchain, locks)
+    if target.has_llama:
+        texts["locks/llama-cpp-python.txt"] = _pip_list(target.llama_source, locks)
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
-    # The compilers come from Debian's packages, so a new digest of its image is no reason to compile again.
-    base = parts.base.image.partition("@")[0] if parts.base.suite else parts.base.image
-    system = [parts.builder_image or base, *parts.build_packages] if parts.build_packages else []
-    flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
-    wheel = "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
+    wheel = _llama_wheel(target, tree) if target.has_llama else ""
     stack_inputs = {name: tree[name] for name in tree if name.startswith("locks/") or name == "scripts/build-source"}
     added = additions(target, locks, stack_inputs) if target.recipes else None
     tree |= added.files if added else {}
@@ -84,6 +84,7 @@ def render(target: Target, locks: Locks) -> Context:
         "llama_library_dir": llama.library_dir(target.llama_cpp),
         "rpath": _rpath(target),
         "steps": BACKENDS[target.backend].steps(target),
+        "needs_builder": BACKENDS[target.backend].needs_builder(target),
         "repository": REPOSITORY,
         "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
@@ -96,6 +97,13 @@ def render(target: Target, locks: Locks) -> Context:
         tree[name] = templating.render(TEMPLATES / f"{Path(name).name}.j2", **values).encode()
     unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
     return Context({name: content for name, content in tree.items() if name not in unused}, wheel)
+
+
+def _llama_wheel(target: Target, tree: files.Tree) -> str:
+    parts = target.parts
+    system = [parts.builder_image or parts.base.identity, *parts.build_packages] if parts.build_packages else []
+    flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
+    return "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
 
 
 def _rpath(target: Target) -> str:
@@ -135,10 +143,11 @@ def _lines(lines: list[str]) -> str:
 
 
 def _description(target: Target) -> str:
-    torch = f"torch {target.parts.torch}, " if target.parts.torch else ""
+    versions = {"Python": target.python, "torch": target.parts.torch, llama.PACKAGE: target.installed_llama}
+    contents = ", ".join(f"{name} {version}" for name, version in versions.items() if version)
     hardware = ", ".join(target.archs) or (target.backend if target.backend in GPU_BACKENDS else "the CPU")
     recipes = f", with {', '.join(recipe.name for recipe in target.recipes)}" if target.recipes else ""
-    return f"Python {target.python}, {torch}llama-cpp-python {target.llama_cpp} for {hardware}{recipes}"
+    return f"{contents} for {hardware}{recipes}"
 
 
 def _labels(target: Target) -> dict[str, str]:
@@ -154,7 +163,7 @@ def _labels(target: Target) -> dict[str, str]:
         "io.gpubox.python": target.python,
         "io.gpubox.torch": target.parts.torch,
         "io.gpubox.torchvision": target.parts.torchvision,
-        "io.gpubox.llama-cpp-python": target.llama_cpp,
+        "io.gpubox.llama-cpp-python": target.installed_llama,
         "io.gpubox.recipes": ",".join(recipe.name for recipe in target.recipes),
         **applications.labels(target),
     }

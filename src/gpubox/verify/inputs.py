@@ -1,5 +1,6 @@
 """The files of the host that the suites need, and how they get into a container."""
 
+import re
 import shutil
 import stat
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from gpubox.model import llama
 from gpubox.model.target import Target
+from gpubox.render.additions import check_files
 from gpubox.util import paths
 from gpubox.util.errors import MissingError
 from gpubox.verify.assets.cifar import cifar10
@@ -48,12 +50,27 @@ def gather_inputs(
         found = stack.packages.get("llama_cpp")
         with_torch, with_llama, release = "torch" in stack.packages, bool(found), found.version if found else None
     else:
-        with_torch, with_llama, release = has_torch(target), True, target.llama_cpp if target else None
+        with_torch, with_llama, release = (
+            has_torch(target),
+            _reads_model(target),
+            target.installed_llama if target else None,
+        )
     path = None
     if with_llama:
         older = release and not named_model and not llama.reads_test_model(release)
         path = model_for_older_releases() if older else model(named_model)
     return replace(_find_cifar10(named_cifar10) if with_torch else Inputs(), model=path)
+
+
+def _reads_model(target: Target | None) -> bool:
+    """With no llama.cpp, only a recipe's check has a use for the GGUF file."""
+    if not target or target.has_llama:
+        return True
+    checks = [check for recipe in target.recipes for check in recipe.checks if not check.skip]
+    texts = (
+        text for check in checks for text in (f"{check.run} {check.server}".encode(), *check_files(check).values())
+    )
+    return any(re.search(rb"\bMODEL\b", text) for text in texts)
 
 
 def has_torch(target: Target | None) -> bool:

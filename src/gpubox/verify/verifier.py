@@ -226,7 +226,8 @@ def _job_masks(backend: Running | None, plan: GpuPlan | None) -> dict[str, str]:
 
 
 def check_local_python(target: Target | None) -> None:
-    needed = ("torch", "torchvision", "llama_cpp") if has_torch(target) else ("llama_cpp",)
+    needed = ["torch", "torchvision"] if has_torch(target) else []
+    needed += ["llama_cpp"] if not target or target.has_llama else []
     if missing := [name for name in needed if not importlib.util.find_spec(name)]:
         raise MissingError(
             f"--local runs in {sys.executable}, which has no {', '.join(missing)}.",

@@ -8,6 +8,7 @@ from typing import Any
 
 from gpubox.backends import GPU_BACKENDS
 from gpubox.build.images import Found
+from gpubox.model.target import Target
 from gpubox.util import files
 from gpubox.util.errors import FailedError, MissingError
 from gpubox.verify import verifier
@@ -64,7 +65,7 @@ def measure(found: Found, inputs: Inputs, device: Device, runs: int) -> Speeds:
 
             values: dict[tuple[str, str], list[float]] = {}
             for _ in range(runs):
-                for name, unit, value in _one_run(probe, bool(target.parts.torch), inputs):
+                for name, unit, value in _one_run(probe, target, inputs):
                     values.setdefault((name, unit), []).append(value)
     figures = (
         Figure(name=name, unit=unit, median=median(seen), least=min(seen), most=max(seen))
@@ -73,11 +74,12 @@ def measure(found: Found, inputs: Inputs, device: Device, runs: int) -> Speeds:
     return Speeds(target=target.name, image=found.reference, gpus=tuple(gpus), figures=tuple(figures))
 
 
-def _one_run(probe: Probe, has_torch: bool, inputs: Inputs) -> Iterator[tuple[str, str, float]]:
-    llama = probe("debug-llama", "--model", f"{verifier.MOUNTS}/model")
-    yield "llama.cpp prompt", "tokens/s", llama["prompt_tokens_per_second"]
-    yield "llama.cpp generation", "tokens/s", llama["tokens_per_second"]
-    if not has_torch:
+def _one_run(probe: Probe, target: Target, inputs: Inputs) -> Iterator[tuple[str, str, float]]:
+    if target.has_llama:
+        llama = probe("debug-llama", "--model", f"{verifier.MOUNTS}/model")
+        yield "llama.cpp prompt", "tokens/s", llama["prompt_tokens_per_second"]
+        yield "llama.cpp generation", "tokens/s", llama["tokens_per_second"]
+    if not target.parts.torch:
         return
     for dtype, product in probe("bench-matmul")["dtypes"].items():
         yield f"matmul {dtype}", "GFLOP/s", product["gflops"]

@@ -3,7 +3,7 @@
 from invoke import Context
 
 from gpubox.cli.tasks.common import task
-from gpubox.model.target import DEFAULT_PYTHON, Target
+from gpubox.model.target import DEFAULT_PYTHON, NO_LLAMA, Target
 from gpubox.util import console
 
 
@@ -18,7 +18,10 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
     if json:
         console.print_json([_describe(one) for one in chosen])
     elif target:
-        rows = [(_title(t), ", ".join(t.archs), t.python, t.parts.torch or "none", t.llama_cpp) for t in chosen]
+        rows = [
+            (_title(t), ", ".join(t.archs), t.python, t.parts.torch or "none", t.installed_llama or "none")
+            for t in chosen
+        ]
         console.table(["target", "architectures", "Python", "torch", "llama-cpp-python"], rows)
         for one in chosen:
             for notice in one.notices:
@@ -43,7 +46,7 @@ def targets(c: Context, target: list[str] | None = None, matrix: str = "", json:
         console.result(
             f"\n{len(chosen)} targets, named <stack>[-<arch>][-py<X.Y>][-<recipe>...], "
             f"with Python {DEFAULT_PYTHON} by default. --target '*' lists each.\n"
-            f"Recipes: {', '.join(loaded.cookbook.names)}."
+            f"Recipes: {', '.join(loaded.cookbook.names)}. {NO_LLAMA} is written like one, and leaves llama.cpp out."
         )
 
 
@@ -59,7 +62,7 @@ def _describe(target: Target) -> dict[str, object]:
         "python": target.python,
         "torch": target.parts.torch,
         "torchvision": target.parts.torchvision,
-        "llama_cpp": target.llama_cpp,
+        "llama_cpp": target.installed_llama,
         "alias": target.alias and target.tag,
         "env": dict(target.run_env),
         "recipes": [recipe.name for recipe in target.recipes],

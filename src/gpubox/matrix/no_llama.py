@@ -1,0 +1,34 @@
+"""When a target cannot do without llama.cpp. What a recipe needs only through other packages shows at its lock."""
+
+import re
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from packaging.utils import canonicalize_name
+
+from gpubox.matrix.model import Matrix
+from gpubox.matrix.offer import NamedTarget
+from gpubox.model import llama
+from gpubox.model.recipe import Recipe
+from gpubox.model.target import NO_LLAMA
+from gpubox.util.errors import InputError
+
+
+def refuse_if_needed(matrix: Matrix, choice: NamedTarget) -> None:
+    if path := matrix.cookbook.path_of(NO_LLAMA):
+        raise InputError(f"A recipe cannot be named {NO_LLAMA}, as that word leaves llama.cpp out.", f"Rename {path}.")
+    refusal, remedy = f"{choice.name} is not possible", f"Take {replace(choice, has_llama=True).name}."
+    offer = matrix.offers[choice.stack]
+    if not offer.backend.known_torch(offer.stack):
+        raise InputError(f"{refusal}: {choice.stack} has no torch, so nothing would be left.", remedy)
+    for recipe in matrix.target_without_digests(choice).recipes if choice.recipes else ():
+        if matrix.cookbook.get(recipe.name).file.needs.llama_cpp is not None or _installs_llama(recipe):
+            raise InputError(f"{refusal}: the recipe {recipe.name} needs {llama.PACKAGE}.", remedy)
+
+
+def _installs_llama(recipe: Recipe) -> bool:
+    if any(fnmatchcase(llama.PACKAGE, canonicalize_name(glob)) for glob in recipe.leave_out):
+        return False
+    # Whether a line with a marker applies is for the lock to find out.
+    names = (re.split(r"[^\w.-]", line)[0] for line in recipe.pip if ";" not in line)
+    return llama.PACKAGE in map(canonicalize_name, names)
