@@ -78,6 +78,15 @@ def _file_or_glob(text: str) -> str:
     return text
 
 
+def refuse_build_keys(given: dict[str, object]) -> None:
+    """`given` has the keys of a source."""
+    if given["to"] and (used := [key for key in ("build", "apt", "gpu_compiler") if given[key]]):
+        raise ValueError(
+            f"a source with `to` is copied and not built, so it cannot have `{used[0]}`; "
+            "use the recipe's own `run`, `apt` and `compilers`"
+        )
+
+
 OwnPlace = Annotated[ImagePath, AfterValidator(_free_place), BeforeValidator(_not_the_top)]
 Port = Annotated[int, BeforeValidator(_port), number_or_text]
 LINE_OR_WORDS = WithJsonSchema({"type": ["string", "array"], "items": {"type": ["string", "number"]}})

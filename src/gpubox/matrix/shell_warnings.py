@@ -17,7 +17,14 @@ def shell_warnings(file: RecipeFile, tree: Node) -> list[Problem]:
         if check.server:
             lines = _lines(tree, ("checks", name, "server"))
             found += [Problem(lines[loss.line], str(loss)) for loss in losses(check.server, heard=True)]
+    if file.health and not file.application().health_path:
+        lines = _lines(tree, ("health",))
+        # A list is one program, and has no lines.
+        found += [Problem(lines[loss.line], str(loss)) for loss in losses(file.health) if lines]
     for place, contents in _all_contents(file):
+        for number, step in enumerate(contents.run):
+            later, lines = "\n".join(contents.run[number + 1 :]), _lines(tree, (*place, "run", number))
+            found += [Problem(lines[loss.line], str(loss)) for loss in losses(step, later)]
         for number, source in enumerate(contents.sources):
             # These lines are one script.
             steps = ((*place, "sources", number, "build", step) for step in range(len(source.build)))

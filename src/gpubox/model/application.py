@@ -24,6 +24,10 @@ class HubFiles:
     def place(self) -> str:
         return self.to or f"{MODELS_FOLDER}/{self.repository}"
 
+    @property
+    def globs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.files if set(name) & set("*?["))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Application:
@@ -38,7 +42,7 @@ class Application:
 
     @property
     def says_how_to_start(self) -> bool:
-        return bool(self.command or self.ports or self.user or self.health)
+        return bool(self.command or self.ports or self.user or self.health_line)
 
     @property
     def health_line(self) -> str | None:
