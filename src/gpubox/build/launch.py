@@ -1,17 +1,19 @@
-"""What `run` decides: which image, which engine, and whether the container gets the GPU."""
+"""What `run` decides: which image, which engine, whether the container gets the GPU, and what starts in it."""
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from gpubox.backends import GPU_BACKENDS
 from gpubox.backends.cards import with_own_mask
-from gpubox.build import images
+from gpubox.build import images, model_files
 from gpubox.doctor.choice import cards_for, choose, environment
 from gpubox.engines import Engines
-from gpubox.engines.running import RunRequest
+from gpubox.engines.running import WORKSPACE, RunRequest, published
 from gpubox.host import wanted_engine
 from gpubox.host.model import EngineInfo, Host
 from gpubox.matrix.model import Matrix
+from gpubox.model import starting
 from gpubox.model.target import Target, unofficial
 from gpubox.util import console, paths
 from gpubox.util.errors import InputError, MissingError
@@ -59,7 +61,9 @@ def request(
     ports: Sequence[str],
     network: str,
     command: str,
+    shell: bool = False,
 ) -> RunRequest:
+    """With no `command` and no `shell`, it starts the target's application, if that has one."""
     # An engine refuses the GPU flags on a host with no such card. A printed line may be for another host.
     lacks_card = target.backend in GPU_BACKENDS and device == "auto" and not cards_for(host, target)
     if lacks_card:
@@ -67,6 +71,15 @@ def request(
         console.note(f"No card here fits {target.tag}; `{paths.COMMAND} doctor` says why. {outcome}.", "yellow")
     if notice := unofficial(target):
         console.note(notice)
+    application, starts = starting.application_of(target), not (command or shell)
+    # On these two networks an engine publishes nothing, and some refuse to be asked.
+    if starts and not ports and network not in ("host", "none"):
+        ports = [published(str(port)) for port in application.ports]
+    if starts and application.command:
+        command = application.command
+        where = f", at {', '.join(port.rpartition(':')[0] for port in ports)}" if ports else ""
+        console.note(f"This starts the application of {target.tag}{where}. For a shell, add --shell.")
+    is_application = starts and bool(application.command)
     return RunRequest(
         target=target,
         engine=engine,
@@ -75,4 +88,19 @@ def request(
         ports=ports,
         network=network,
         command=command,
+        folder=(is_application and starting.folder_of(starting.starter(target))) or WORKSPACE,
+        user=application.user,
+        model_files=_model_files(target, only_print),
     )
+
+
+def _model_files(target: Target, only_print: bool) -> dict[str, Path]:
+    """A line that is only printed downloads nothing."""
+    models = starting.models_of(target)
+    if only_print:
+        for name in dict.fromkeys(model.repository for model in models if not model_files.cached(model)):
+            console.note(
+                f"The line does not mount {name}, which is not in the cache. Run once without --dry.", "yellow"
+            )
+        models = list(filter(model_files.cached, models))
+    return {file.place: file.path for file in model_files.fetched(models)}

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpubox.backends import GPU_BACKENDS
@@ -33,6 +33,11 @@ class RunRequest:
     network: str
     # A line for the shell. Empty opens one.
     command: str
+    folder: str = WORKSPACE
+    # In place of the host's user.
+    user: str | None = None
+    # Paths in the container, each with the host's file that is mounted there, read-only.
+    model_files: Mapping[str, Path] = field(default_factory=dict)
 
 
 def published(text: str) -> str:
@@ -60,35 +65,46 @@ def _mount(source: Path, inside: str, read_only: bool = False) -> list[str]:
     return ["--mount", f"type=bind,source={source},target={inside}" + (",readonly" if read_only else "")]
 
 
-def _user(engine: EngineInfo) -> list[str]:
+def _user(engine: EngineInfo, named: str | None) -> list[str]:
     if not engine.rootless:
-        return ["--user", f"{os.getuid()}:{os.getgid()}"]
+        return ["--user", named or f"{os.getuid()}:{os.getgid()}"]
     # Rootless Docker has no other way: its root is the user.
-    return ["--userns", "keep-id"] if engine.name == "podman" else []
+    mapping = ["--userns", "keep-id"] if engine.name == "podman" else []
+    return [*mapping, *(["--user", named] if named else [])]
+
+
+def _hub(user: str | None) -> tuple[list[str], dict[str, str]]:
+    """The mounts and the variables for the host's cache. Another user could not write there, or would spoil it."""
+    if user and user.partition(":")[0] != str(os.getuid()):
+        return [], {}
+    mounts, env = _mount(hub_cache(), HUB_CACHE), {"HF_HOME": HUB_CACHE}
+    if (hub := Path(os.environ.get("HF_HUB_CACHE") or hub_cache() / "hub").expanduser()) != hub_cache() / "hub":
+        mounts += _mount(hub.absolute(), f"{HUB_CACHE}-hub")
+        env["HF_HUB_CACHE"] = f"{HUB_CACHE}-hub"
+    return mounts, env
 
 
 def command_line(request: RunRequest) -> list[str]:
     engine, backend = request.engine, GPU_BACKENDS.get(request.target.backend)
-    mounts = [*_mount(Path.cwd(), WORKSPACE), *_mount(hub_cache(), HUB_CACHE)]
+    hub_mounts, hub_env = _hub(request.user)
+    mounts = [*_mount(Path.cwd(), WORKSPACE), *hub_mounts]
     # The image may have no account with this id, and torch asks for a name and a home.
-    env = {"HOME": "/tmp", "USER": "user", "HF_HOME": HUB_CACHE}
-    if (hub := Path(os.environ.get("HF_HUB_CACHE") or hub_cache() / "hub").expanduser()) != hub_cache() / "hub":
-        mounts += _mount(hub.absolute(), f"{HUB_CACHE}-hub")
-        env["HF_HUB_CACHE"] = f"{HUB_CACHE}-hub"
+    env = {"HOME": "/tmp", "USER": "user", **hub_env}
     if paths.cache_dir().is_dir():
         mounts += _mount(paths.cache_dir(), OWN_CACHE, read_only=True)
         env["GPUBOX_CACHE"] = OWN_CACHE
+    mounts += [word for place, path in request.model_files.items() for word in _mount(path, place, read_only=True)]
     settings = [*map("=".join, {**env, **request.env}.items()), *filter(os.environ.get, PASSED_ON)]
     return [
         *(engine.name, "run", "--rm", "--init", "-it" if sys.stdin.isatty() and sys.stdout.isatty() else "-i"),
         *("--pull", "never", "--security-opt", "label=disable", "--shm-size", SHARED_MEMORY),
         *([f"--network={request.network}"] if request.network else []),
-        *_user(engine),
+        *_user(engine, request.user),
         *(backend.run_flags(engine.name, engine.group_passing) if backend and request.with_gpu else []),
         *(word for setting in settings for word in ("--env", setting)),
         *(word for port in request.ports for word in ("--publish", port)),
         *mounts,
-        *("--workdir", WORKSPACE, request.target.image, "bash", "--login"),
+        *("--workdir", request.folder, request.target.image, "bash", "--login"),
         *(["-c", request.command] if request.command else []),
     ]
 

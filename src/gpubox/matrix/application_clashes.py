@@ -36,4 +36,4 @@ def _claims(recipe: Recipe) -> Iterator[tuple[str, object]]:
             yield model.variable, model.place
         # What a glob stands for is known only when the files are fetched.
         named = (name for name in model.files if name not in model.globs)
-        yield from ((f"{model.place}/{name}", (model.repository, model.revision)) for name in named)
+        yield from ((f"{model.place}/{name}", (model.repository, model.revision, model.subdirectory)) for name in named)

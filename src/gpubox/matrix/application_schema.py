@@ -97,8 +97,7 @@ Commit = Annotated[
     str,
     matching(
         "[0-9a-f]{40}",
-        "a commit's id of 40 digits. A branch or tag can move; `git ls-remote https://huggingface.co/OWNER/NAME` "
-        "prints its commit",
+        "a commit's id of 40 digits; a branch or a tag can move, so copy the id from the model's history on the hub",
     ),
     any_case,
 ]
@@ -113,6 +112,8 @@ class ModelEntry(Section):
         list[Annotated[str, AfterValidator(_file_or_glob)]], Field(min_length=1, max_length=100), one_or_more
     ]
     """Paths in the repository, and globs."""
+    subdirectory: Annotated[str, AfterValidator(lambda text: _file_or_glob(text.removesuffix("/")))] | None = None
+    """The folder of the repository in which `files` start."""
     to: OwnPlace | None = None
     """The folder in which the files appear. The default is /models/ and the repository's name."""
     variable: Annotated[Variable, AfterValidator(_not_a_check_variable)] | None = None

@@ -14,8 +14,9 @@ class HubFiles:
 
     repository: str
     revision: str
-    # Names and globs.
+    # Names and globs, below the subdirectory.
     files: tuple[str, ...]
+    subdirectory: str | None = None
     to: str | None = None
     # It gets the folder that has the files.
     variable: str | None = None
@@ -27,6 +28,10 @@ class HubFiles:
     @property
     def globs(self) -> tuple[str, ...]:
         return tuple(name for name in self.files if set(name) & set("*?["))
+
+    def path_of(self, name: str) -> str:
+        """A file's path in the repository."""
+        return f"{self.subdirectory}/{name}" if self.subdirectory else name
 
 
 @dataclass(frozen=True, kw_only=True)

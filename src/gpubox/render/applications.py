@@ -109,7 +109,7 @@ def labels(target: Target) -> dict[str, str]:
     """They say all that another tool needs in order to start the application."""
     application = starting.application_of(target)
     models = [
-        {"repository": model.repository, "revision": model.revision, "files": model.files, "to": model.place}
+        {key: value for key, value in {**asdict(model), "to": model.place}.items() if value}
         for model in starting.models_of(target)
     ]
     found = {

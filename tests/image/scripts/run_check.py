@@ -1,10 +1,13 @@
-"""Run a recipe's check in an empty folder, after its server. Prints what came of it. The argument is JSON."""
+"""Run a recipe's check in an empty folder, after its server, or else start a recipe's application.
+
+Prints what came of it. The argument is JSON.
+"""
 
 import contextlib
 import json
 import mmap
 import os
-import shlex
+import re
 import shutil
 import signal
 import socket
@@ -15,40 +18,15 @@ import time
 from pathlib import Path
 
 KEPT_BYTES = 20_000
-# The functions that gpubox.matrix.shell.pipes puts before a pipe's writer, in a subshell of its own.
-WRITERS = """
-__gpubox_direct() { trap '__gpubox_code=$?; exit $((__gpubox_code == 141 ? 0 : __gpubox_code))' EXIT; };
-__gpubox_relayed() {
-    __gpubox_cut=@TOP@/cut.${BASHPID:-}.$RANDOM;
-    trap '__gpubox_code=$?; [ ! -e "$__gpubox_cut" ] || __gpubox_code=0; exit $__gpubox_code' EXIT;
-    exec > >(exec @RELAY@ "$__gpubox_cut");
-};
-export -f __gpubox_direct __gpubox_relayed;
-"""
-# Before each entry of a list, notes how much has been printed.
-ENTRIES = """
-__gpubox_entries=("$@"); set --;
-__gpubox_start() { echo $(command -p wc -c <@TOP@/out) $(command -p wc -c <@TOP@/err) >>@TOP@/starts; };
-"""
-# Whatever an entry has done to -e, its exit code counts, and the next one starts with it again.
-ENTRY = """
-__gpubox_start; set -eo pipefail; eval "${__gpubox_entries[@NUMBER@]}";
-__gpubox_code=$?; [ $__gpubox_code = 0 ] || exit $__gpubox_code;
-"""
+# The state of a listening socket in /proc/net/tcp, and the addresses there that other hosts cannot reach.
+LISTENING, LOOPBACK = "0A", re.compile(r"(0{16}FFFF0000)?\w{6}7F|0{24}01000000")
+HEALTH_SECONDS = 30
+# An application that dies this soon after it is ready has not started.
+STEADY_SECONDS = 1
 
-RELAY = [sys.executable, "-IS", str(Path(__file__).absolute().with_name("relay.py"))]
+RELAY = Path(__file__).absolute().with_name("relay.py")
 check = json.loads(sys.argv[1])
 deadline = time.monotonic() + check["seconds"]
-
-
-def bash(entries, top):
-    lead = WRITERS if any("__gpubox_" in entry for entry in entries) else ""
-    if len(entries) > 1:
-        lead += ENTRIES + "".join(ENTRY.replace("@NUMBER@", str(number)) for number in range(len(entries)))
-    # On one line, so that bash's messages have the lines of the user's text.
-    lead = " ".join(lead.split()).replace("@TOP@", shlex.quote(str(top))).replace("@RELAY@", shlex.join(RELAY))
-    script = [lead, "bash", *entries] if len(entries) > 1 else [lead + entries[0]]
-    return ["bash", "-eo", "pipefail", "-c", *script]
 
 
 @contextlib.contextmanager
@@ -107,7 +85,7 @@ def outcome(top, port):
             if listening(port):
                 return {"fault": f"another program listens on port {port}", "err": ""}
             server = stack.enter_context(
-                started(bash([check["server"]], top), stack.enter_context(log.open("w")), subprocess.STDOUT)
+                started(check["server"], stack.enter_context(log.open("w")), subprocess.STDOUT)
             )
             while not listening(port):
                 if server.poll() is not None:
@@ -116,13 +94,62 @@ def outcome(top, port):
                     return {"fault": f"nothing listens on port {port} after {check['seconds']} s", "err": end_of(log)}
                 time.sleep(0.1)
         outputs = [stack.enter_context(path.open("w")) for path in (out, err)]
-        command = stack.enter_context(started(bash(check["run"], top), *outputs))
+        command = stack.enter_context(started(check["run"], *outputs))
         try:
             code = command.wait(deadline - time.monotonic())
         except subprocess.TimeoutExpired:
             return {"fault": f"it did not end in {check['seconds']} s", **last_entry(top)}
         expected = last_line_with(check["expect"], out)
         return {"fault": None, "code": code, "expected": expected, "all_out": end_of(out), **last_entry(top)}
+
+
+def listeners():
+    """Each port on which a program listens, and whether it can be reached from outside the container."""
+    tables = filter(Path.exists, (Path("/proc/net/tcp"), Path("/proc/net/tcp6")))
+    found = {}
+    for fields in (line.split() for table in tables for line in table.read_text().splitlines()[1:]):
+        if fields[3] == LISTENING:
+            address, port = fields[1].split(":")
+            found[int(port, 16)] = found.get(int(port, 16), False) or not LOOPBACK.fullmatch(address)
+    return found
+
+
+def why_unhealthy(top):
+    with (top / "health.log").open("w") as log, started(check["health"], log, subprocess.STDOUT) as health:
+        try:
+            code = health.wait(max(1, min(HEALTH_SECONDS, deadline - time.monotonic())))
+        except subprocess.TimeoutExpired:
+            return "it does not end"
+    return (end_of(top / "health.log").strip() or f"exit code {code}") if code else None
+
+
+def application_outcome(top):
+    log = top / "server.log"
+    os.chdir(check["folder"] or ".")
+    with log.open("w") as output, started(check["command"], output, subprocess.STDOUT) as application:
+        while True:
+            unhealthy = why_unhealthy(top) if check["health"] else None
+            ready = not unhealthy and set(check["ports"][:1]) <= listeners().keys()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                application.wait(STEADY_SECONDS if ready else 0.2)
+            if ready or application.returncode is not None or time.monotonic() > deadline:
+                seen = {"code": application.returncode, "listeners": listeners()}
+                return {**seen, "health": unhealthy, "log": end_of(log)}
+
+
+def offer_models(cache):
+    """Link the models into a cache of the hub's form, so that a program also finds them by name."""
+    for model in check["models"]:
+        repository = cache / "--".join(["models", *model["repository"].split("/")])
+        snapshot = repository / "snapshots" / model["revision"]
+        for name, path in model["files"].items():
+            (snapshot / name).parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                (snapshot / name).symlink_to(path)
+        (repository / "refs").mkdir(parents=True, exist_ok=True)
+        (repository / "refs" / "main").write_text(model["revision"])
+        if model["variable"]:
+            os.environ[model["variable"]] = model["place"] or str(snapshot / model["subdirectory"])
 
 
 signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -133,8 +160,6 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     if check["files"]:
         shutil.copytree(check["files"], top / "work", dirs_exist_ok=True)
     os.chdir(top / "work")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = check["port"] or free.getsockname()[1]
     # In a box, the user's own home, proxy and settings must neither be read nor changed.
     for name in [name for name in os.environ if name.startswith("XDG_") or name.lower().endswith("_proxy")]:
         del os.environ[name]
@@ -142,9 +167,17 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         check["env"],
         HOME=str(top / "home"),
         HF_HOME=str(top / "home" / "huggingface"),
+        HF_HUB_CACHE=str(top / "home" / "huggingface" / "hub"),
         HF_HUB_OFFLINE="1",
         PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        PORT=str(port),
-        SERVER_LOG=str(top / "server.log"),
     )
-    print(json.dumps(outcome(top, port)))
+    # gpubox.matrix.shell.entries explains these.
+    os.environ.update(__gpubox_top=str(top), __gpubox_python=sys.executable, __gpubox_relay=str(RELAY))
+    offer_models(Path(os.environ["HF_HUB_CACHE"]))
+    if "command" in check:
+        print(json.dumps(application_outcome(top)))
+    else:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = check["port"] or free.getsockname()[1]
+        os.environ.update(PORT=str(port), SERVER_LOG=str(top / "server.log"))
+        print(json.dumps(outcome(top, port)))

@@ -11,8 +11,10 @@ from gpubox.util.errors import InputError
 
 @task(
     target="One target. By default the one built image, or else doctor's choice.",
-    command="A line for the image's shell. By default a shell opens.",
-    port="Publish a port: 8000, 9000:8000 or 0.0.0.0:8000:8000. On loopback by default. May be repeated.",
+    command="A line for the image's shell. By default the recipe's `command` starts, or else a shell opens.",
+    shell="Open a shell, although the recipe has a `command`.",
+    port="Publish a port, in place of the recipe's: 8000, 9000:8000 or 0.0.0.0:8000:8000. On loopback by default. "
+    "May be repeated.",
     network="The engine's network, such as host or none.",
     device="cpu leaves out the GPU flags, and gpu passes them even if no card is found.",
     engine=ENGINE_WITH_IMAGE,
@@ -26,8 +28,9 @@ def run(
     device: str = "auto",
     engine: str = "",
     matrix: str = "",
+    shell: bool = False,
 ) -> None:
-    """Open a shell or run a command in an image, with the GPU and the current folder."""
+    """Start an image's application, a shell or a command, with the GPU and the current folder."""
     from gpubox import engines
     from gpubox.build import launch
     from gpubox.engines import running
@@ -37,6 +40,8 @@ def run(
     from gpubox.matrix.select import select
 
     choice("--device", device, ("auto", "cpu", "gpu"))
+    if shell and command:
+        raise InputError("--shell does not go with --command.", "Leave out one of them.")
     loaded, ports = load(matrix), [running.published(text) for text in port or []]
     named = select(loaded, target or [])
     if len(named) > 1:
@@ -46,7 +51,15 @@ def run(
         chosen = named[0] if named else launch.target_to_run(available, loaded, host)
         in_use = launch.engine_for(available, chosen, host, engine, is_dry(c))
     request = launch.request(
-        chosen, host, in_use, device=device, only_print=is_dry(c), ports=ports, network=network, command=command
+        chosen,
+        host,
+        in_use,
+        device=device,
+        only_print=is_dry(c),
+        ports=ports,
+        network=network,
+        command=command,
+        shell=shell,
     )
     line = running.command_line(request)
     if is_dry(c):

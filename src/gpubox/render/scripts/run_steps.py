@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from typing import Any
 
 # The stack's packages, and what torch brings for a GPU.
 KEPT = ("torch", "torchvision", "llama_cpp", "triton", "nvidia")
@@ -27,7 +28,7 @@ def torches(top: str) -> set[Path]:
     return {Path(line).parent for line in subprocess.run(search, capture_output=True, text=True).stdout.splitlines()}
 
 
-def run(steps: dict, top: Path) -> None:
+def run(steps: dict[str, Any], top: Path) -> None:
     for name in ("out", "err", "starts"):
         (top / name).touch()
     certificates = os.environ.get("SSL_CERT_FILE")
