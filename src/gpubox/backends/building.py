@@ -27,6 +27,8 @@ class Steps:
     after_llama: tuple[str, ...] = ()
     # These follow also in an image with no llama.cpp.
     last: tuple[str, ...] = ()
+    # These put the GPU compiler into the image, for a recipe that asks for it.
+    compilers: tuple[str, ...] = ()
 
     @property
     def compiler_stage(self) -> str:

@@ -11,9 +11,10 @@ from gpubox.host import Card, GroupPassing, nvidia
 from gpubox.host.model import Gpu, Host
 from gpubox.host.model import version as version_numbers
 from gpubox.model import facts, llama
-from gpubox.model.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Parts, Stack, Target, python_specs
+from gpubox.model.target import DEFAULT_PYTHON, PYTORCH_INDEX, Environment, Pairs, Parts, Stack, Target, python_specs
 
 FIRST_WITH_BF16 = 80
+CUDA_HOME = "/opt/gpubox/cuda"
 # nvidia-smi ignores the mask by itself.
 SAMPLER = """\
 nvidia-smi --query-gpu=index,utilization.gpu,memory.used --format=csv,noheader,nounits \\
@@ -53,6 +54,23 @@ def _toolchain(version: str, gcc: int) -> Environment:
         conda=(*nvcc, "cuda-cudart-dev", "cuda-driver-dev", "libcublas-dev", *llama.toolchain(gcc)),
         conda_alone=(f"cuda-nvml-dev={toolkit.nvml_header or version}",),
     )
+
+
+def _compiler_env(archs: tuple[str, ...]) -> Pairs:
+    return (
+        ("CUDA_HOME", CUDA_HOME),
+        ("CUDA_PATH", CUDA_HOME),
+        # For -lcuda where there is no driver. Only the linker reads it.
+        ("LIBRARY_PATH", f"{CUDA_HOME}/lib64/stubs"),
+        ("TORCH_CUDA_ARCH_LIST", ";".join("{}.{}".format(*divmod(_number(arch), 10)) for arch in archs)),
+        # CMake takes CMAKE_CUDA_ARCHITECTURES from it.
+        ("CUDAARCHS", _real_archs(archs)),
+    )
+
+
+def _real_archs(archs: tuple[str, ...]) -> str:
+    """Machine code only: PTX would need a driver as new as nvcc."""
+    return ";".join(f"{_number(arch)}-real" for arch in archs)
 
 
 class Cuda(GpuBackend):
@@ -127,11 +145,9 @@ class Cuda(GpuBackend):
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         version = _version(stack)
         [release] = self.torch_builds(stack)
-        # Machine code only: PTX would need a driver as new as nvcc.
-        real_archs = ";".join(f"{_number(arch)}-real" for arch in archs)
         cmake_args = [
             llama.option(stack.llama_cpp, "CUDA"),
-            f"-DCMAKE_CUDA_ARCHITECTURES={real_archs}",
+            f"-DCMAKE_CUDA_ARCHITECTURES={_real_archs(archs)}",
             "-DGGML_CUDA_NCCL=OFF",
         ]
         if not llama.has_dynamic_backends(stack.llama_cpp):
@@ -144,6 +160,10 @@ class Cuda(GpuBackend):
             runtime=_runtime(version, release, python),
             toolchain=_toolchain(version, stack.gcc),
             whole_toolkit=(f"cuda-version={version}", f"cuda-toolkit={version}", f"gxx_linux-64={stack.gcc}"),
+            compiler_packages=("cuda-", "libnv"),
+            bundled_packages=("libcublas", "cuda-nvrtc"),
+            compiler_home=CUDA_HOME,
+            compiler_env=_compiler_env(archs),
             cmake_args=tuple(cmake_args),
             backend_marks=("libcublas.so",),
             library_dirs=("nvidia/*/lib",),
@@ -159,6 +179,7 @@ class Cuda(GpuBackend):
             system=("compiler",),
             runtime=("cuda/torch",),
             last=("cuda/driver-links",),
+            compilers=("cuda/compilers",),
         )
 
     def code_runs_on(self, code: str, card: str) -> bool:

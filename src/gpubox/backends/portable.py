@@ -45,6 +45,7 @@ class Portable(GpuBackend):
             system=("packages",),
             runtime=("pip-packages",),
             after_llama=("check-links",),
+            compilers=("compilers-from-packages",),
         )
 
     def is_used_by(self, archs: Sequence[str], needs: Sequence[str]) -> bool:

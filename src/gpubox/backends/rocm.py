@@ -27,7 +27,10 @@ from gpubox.model.target import (
 from gpubox.util.errors import MissingError
 
 BUILDER = "docker.io/rocm/dev-ubuntu-22.04"
-BUILDER_COMPILER = "/opt/rocm/llvm/bin/clang"
+ROCM_HOME = "/opt/rocm"
+BUILDER_COMPILER = f"{ROCM_HOME}/llvm/bin/clang"
+# Sources: pytorch aten/src/ATen/cuda/CUDAContextLight.h and cub.cuh, and c10/util/complex.h.
+TORCH_HEADERS = ("hipblaslt-dev", "hipcub-dev", "hipsolver-dev", "hipsparse-dev", "rocprim-dev", "rocthrust-dev")
 # Source: pytorch .ci/manywheel/build_rocm.sh.
 TORCH_KERNEL_DATA = (
     "torch/lib/rocblas/library",
@@ -54,14 +57,16 @@ TORCH_STEPS = Steps(
     arguments=("builder-image-argument",),
     builder=("builder-from-image",),
     after_compile=("check-wheel",),
+    stages=("rocm/compilers-stage",),
     system=("compiler", "rocm/pruning-scripts"),
     runtime=("rocm/torch",),
     per_card=("rocm/kernel-data-from-torch", "rocm/check-kernel-data"),
     after_llama=("rocm/check-shared-runtime",),
+    compilers=("rocm/compilers",),
 )
 SYSTEM_RUNTIME_STEPS = replace(
     TORCH_STEPS,
-    stages=("rocm/system-runtime",),
+    stages=("rocm/system-runtime", *TORCH_STEPS.stages),
     runtime=("rocm/torch-with-system-runtime",),
     per_card=("rocm/kernel-data-from-system", "rocm/check-kernel-data"),
 )
@@ -72,6 +77,7 @@ DEBIAN_STEPS = Steps(
     runtime=("pip-packages",),
     per_card=("rocm/kernel-data-from-debian", "rocm/check-kernel-data"),
     after_llama=("check-links",),
+    compilers=("compilers-from-packages",),
 )
 
 
@@ -95,6 +101,18 @@ def _cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[
         f"-DCMAKE_HIP_COMPILER={compiler}",
         # Every release of llama.cpp understands this name. Only the later ones know GPU_TARGETS.
         f"-DAMDGPU_TARGETS={';'.join(archs)}",
+    )
+
+
+def _arch_env(archs: tuple[str, ...]) -> Pairs:
+    """The builds of torch's extensions, of ROCm's own projects and of plain hipcc each read one of these."""
+    listed = ";".join(archs)
+    return (
+        ("PYTORCH_ROCM_ARCH", listed),
+        ("GPU_ARCHS", listed),
+        ("HCC_AMDGPU_TARGET", ",".join(archs)),
+        # CMake reads no variable for HIP, and scikit-build passes this one on to it.
+        ("CMAKE_ARGS", f"-DCMAKE_HIP_ARCHITECTURES={listed} -DAMDGPU_TARGETS={listed}"),
     )
 
 
@@ -131,6 +149,9 @@ def _with_torch(
         toolchain=llama.BUILD_TOOLS,
         builder_image=stack.builder_image or f"{BUILDER}:{release.builder}",
         build_packages=("build-essential", "hipblas-dev", "rocblas-dev"),
+        header_packages=TORCH_HEADERS,
+        compiler_home=ROCM_HOME,
+        compiler_env=(("ROCM_HOME", ROCM_HOME), ("ROCM_PATH", ROCM_HOME), *_arch_env(archs)),
         cmake_args=_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs),
         backend_marks=_marks(archs),
         shared_runtime=stack.runtime,
@@ -149,6 +170,7 @@ def _from_debian(stack: Stack, release: facts.DebianRelease, archs: tuple[str, .
         base=BASES[release.suite],
         build_packages=("build-essential", "hipcc", "libhipblas-dev", "librocblas-dev"),
         packages=(release.hipblas, release.rocblas),
+        compiler_env=_arch_env(archs),
         cmake_args=_cmake_args(stack.llama_cpp, release.compiler, archs),
         backend_marks=_marks(archs),
         kernel_data=KernelData(root="/", folders=DEBIAN_KERNEL_DATA, package=release.rocblas),

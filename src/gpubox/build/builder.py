@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpubox.backends import BACKENDS, parse_arch
-from gpubox.build import sources
+from gpubox.build import sources, wheels
 from gpubox.build.base_image import ensure_base
 from gpubox.build.fetched import add_checkouts
 from gpubox.build.log import BuildLog, build_log
@@ -16,9 +16,9 @@ from gpubox.locks import locking
 from gpubox.locks.index import check_wheels
 from gpubox.locks.store import Locks
 from gpubox.model import labels
-from gpubox.model.target import CACHE_REPOSITORY, REHEARSAL_REPOSITORY, REPOSITORY, Target, unofficial
+from gpubox.model.target import REHEARSAL_REPOSITORY, REPOSITORY, Target, unofficial
 from gpubox.render.context import render
-from gpubox.util import console, files, network, paths
+from gpubox.util import console, files, network
 from gpubox.util.errors import MissingError
 from gpubox.util.network import Network
 
@@ -56,8 +56,8 @@ def _up_to_date(engine: Engine, target: Target, known_locks: Locks, shared: Shar
         image, replaced = engine.image(reference), image
         if image and replaced and labels.REHEARSAL not in image.labels:
             move_aliases(engine, target, replaced, image)
-    elif shared and context and context.wheel:
-        _share_wheel(engine, target, context.wheel, shared)
+    elif shared and context:
+        wheels.share(engine, target, context, shared)
     if image is None:
         raise MissingError(
             f"The build ended well, but {engine.name} has no image {reference}.",
@@ -93,9 +93,8 @@ def _build(
     locking.ensure_locked(target, known_locks, net, log.stage)
 
     context = render(target, known_locks)
-    wheel = f"{CACHE_REPOSITORY}:{context.wheel}"
-    at_hand = _archive(context.wheel).exists() or engine.image(wheel) or (shared and shared.has(context.wheel))
-    _check_disk(engine, target, compiling=target.has_llama and not at_hand)
+    stored = wheels.wheels_of(context)
+    _check_disk(engine, target, [wheel for wheel in stored if not wheel.is_at_hand(engine, shared)])
     base = ensure_base(engine, parts.base, net, log, shared)
     repository, image_labels = REPOSITORY, {labels.INPUTS: context.digest}
     starts = [engine.image(name) for name in (base, builder_image) if name]
@@ -107,16 +106,19 @@ def _build(
     with files.scratch() as scratch:
         files.write_tree(scratch / "context", context.files)
         add_checkouts(target, known_locks, scratch / "context")
-        request = BuildRequest(context=scratch / "context", args={"BASE_IMAGE": base}, labels={}, secrets=net.secrets)
-        if target.has_llama:
-            _ensure_wheel(engine, replace(request, tag=wheel, stage="llama-wheel"), context.wheel, log, shared)
-        log.stage(f"building the image with {engine.name}")
-        tag, args = (
-            f"{repository}:{target.name}",
-            {**request.args, **({"LLAMA_WHEEL_IMAGE": wheel} if target.has_llama else {})},
+        request = BuildRequest(
+            context=scratch / "context",
+            tag=(tag := f"{repository}:{target.name}"),
+            args={"BASE_IMAGE": base},
+            labels=image_labels,
+            secrets=net.secrets,
+            cache=shared.layers(target) if shared else None,
         )
-        cache = shared.layers(target) if shared else None
-        if not engine.build(replace(request, tag=tag, args=args, labels=image_labels, cache=cache), log.line):
+        for wheel in stored:
+            wheels.ensure(engine, request, wheel, log, shared)
+        log.stage(f"building the image with {engine.name}")
+        args = {**request.args, **{wheel.argument: wheel.image for wheel in stored}}
+        if not engine.build(replace(request, args=args), log.line):
             raise log.failure(f"The build of {target.name}")
     return tag
 
@@ -129,50 +131,25 @@ def move_aliases(engine: Engine, target: Target, old: Image, new: Image) -> None
             engine.tag(new, tag)
 
 
-def _archive(wheel: str) -> Path:
-    """It outlives the engine's store, and serves the other engine too."""
-    return paths.cache_dir() / "wheels" / f"{wheel}.tar"
-
-
-def _ensure_wheel(engine: Engine, request: BuildRequest, wheel: str, log: BuildLog, shared: SharedCache | None) -> None:
-    assert request.tag
-    archive = _archive(wheel)
-    with files.exclusive(wheel):
-        if not engine.image(request.tag):
-            if archive.exists():
-                log.stage("taking llama-cpp-python from the cache")
-                engine.load(archive)
-            elif not (shared and shared.fetch(engine, wheel, request.tag, log)):
-                log.stage("compiling llama-cpp-python, once for all Pythons; on few cores this is slow")
-                if not engine.build(request, log.line):
-                    raise log.failure("The compile of llama-cpp-python")
-        if not archive.exists():
-            engine.save(request.tag, archive)
-        # The wheel is shared at once, so that a job which is killed later has not compiled in vain.
-        if shared:
-            shared.offer(engine, wheel, request.tag, log)
-
-
-def _share_wheel(engine: Engine, target: Target, wheel: str, shared: SharedCache) -> None:
-    """Share the wheel of an image that was built earlier, without a shared cache."""
-    name = f"{CACHE_REPOSITORY}:{wheel}"
-    if engine.image(name) and not shared.has(wheel):
-        with files.exclusive(wheel), build_log(target.name) as log:
-            shared.offer(engine, wheel, name, log)
-
-
-def _check_disk(engine: Engine, target: Target, compiling: bool) -> None:
+def _check_disk(engine: Engine, target: Target, due: list[wheels.StoredWheel]) -> None:
+    compiling = any(wheel.needs_toolchain for wheel in due)
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
     has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
     parts, remedy = target.parts, "Free some space; `clean` removes gpubox's own images and caches."
     needed = (UPPER_LAYERS_GB if has_torch else parts.install_gb) + compiling * parts.compile_gb + target.recipes_gb
+    if target.has_compilers and parts.builder_image:
+        # The builder, with its headers, is then needed even where nothing is compiled.
+        needed += (not compiling) * parts.compile_gb
     if engine.storage_driver == COPYING_DRIVER:
         needed *= COPYING_FACTOR
         remedy = f"{engine.name} stores images with vfs, which copies each layer whole. `doctor` has the remedy."
         console.note(remedy, "yellow")
     downloads = [] if has_torch else [f"torch {parts.torch}" if parts.torch else "Debian's GPU libraries"]
     if compiling:
-        downloads = [*downloads, "the tools that compile llama.cpp"]
+        downloads = [
+            *downloads,
+            "the tools that compile " + " and ".join(wheel.title for wheel in due if wheel.needs_toolchain),
+        ]
     if downloads:
         console.note(f"{target.name}: this downloads {' and '.join(downloads)}, and needs about {needed} GB of disk.")
     # A daemon on another machine has folders that are not here.

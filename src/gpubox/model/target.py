@@ -111,6 +111,8 @@ class Parts:
     whole_toolkit: tuple[str, ...] = ()
     # The starts of the names of the toolchain's packages that make up the GPU compiler.
     compiler_packages: tuple[str, ...] = ()
+    # The same for those that only llama.cpp's compile needs, as torch's wheels have their libraries and headers.
+    bundled_packages: tuple[str, ...] = ()
     # The builder's packages with the headers that torch's own headers include.
     header_packages: tuple[str, ...] = ()
     # Where the GPU compiler lies for those who compile in the image, and the variables that lead their builds to
@@ -134,6 +136,10 @@ class Parts:
     # Disk space in GB that installing the runtime, and compiling llama.cpp, each take at their peak.
     install_gb: int
     compile_gb: int
+
+    @property
+    def torch_pins(self) -> list[str]:
+        return [f"torch=={self.torch}", f"torchvision=={self.torchvision}"] if self.torch else []
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,11 +2,13 @@
 
 import json
 import posixpath
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from gpubox.backends import BACKENDS, GPU_BACKENDS
+from gpubox.locks import recipe_lock
 from gpubox.locks.store import INSTALLER, Locks, conda_request
 from gpubox.model import labels, llama
 from gpubox.model.target import (
@@ -19,7 +21,7 @@ from gpubox.model.target import (
     site_packages,
     unofficial,
 )
-from gpubox.render import applications
+from gpubox.render import applications, source_stages
 from gpubox.render.additions import additions
 from gpubox.util import files, templating
 from gpubox.util.errors import InputError
@@ -27,6 +29,7 @@ from gpubox.util.paths import BUILD_SCRIPTS, PROBES
 
 TEMPLATES = Path(__file__).with_name("templates")
 WHEEL_INPUTS = ("scripts/compile-llama", "locks/toolchain.txt", "locks/llama-cpp-python.txt")
+UV_LINE = re.compile(rb"^uv(?![\w.-])", re.MULTILINE)
 IMAGE_TEMPLATES = ("Dockerfile", "config/constraints.txt", "config/pip.conf", "config/profile.sh")
 BOX_TEMPLATES = ("distrobox.ini", "toolbox.sh", "apptainer.def")
 
@@ -36,6 +39,8 @@ class Context:
     files: files.Tree
     # The llama-cpp-python wheel's name: a hash of the toolchain, the source and the flags. Empty with no llama.cpp.
     wheel: str
+    # The sources whose wheels are stored like that one.
+    sources: tuple[source_stages.SourceStage, ...] = ()
 
     @property
     def inputs(self) -> dict[str, bytes]:
@@ -58,18 +63,20 @@ def render(target: Target, locks: Locks) -> Context:
         "locks/conda.txt": _conda_list(parts.runtime, locks),
         "config/target.json": json.dumps(summary) + "\n",
     }
-    if target.needs_toolchain:
-        texts["locks/toolchain.txt"] = _conda_list(parts.toolchain, locks)
     if target.has_llama:
+        texts["locks/toolchain.txt"] = _conda_list(parts.toolchain, locks)
         texts["locks/llama-cpp-python.txt"] = _pip_list(target.llama_source, locks)
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
+    if target.recipes and target.needs_toolchain:
+        texts |= _toolchain_lists(target, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
     wheel = _llama_wheel(target, tree) if target.has_llama else ""
-    stack_inputs = {name: tree[name] for name in tree if name.startswith("locks/") or name == "scripts/build-source"}
-    added = additions(target, locks, stack_inputs) if target.recipes else None
+    added = additions(target, locks, _stack_inputs(target, locks, tree)) if target.recipes else None
     tree |= added.files if added else {}
+    has_uv = target.has_compilers or bool(UV_LINE.search(tree.get("locks/recipes.txt", b"")))
+    compiler_home = parts.compiler_home if target.has_compilers else None
     values = {
         "added": added,
         "target": target,
@@ -79,6 +86,10 @@ def render(target: Target, locks: Locks) -> Context:
         "stage_label": labels.STAGE,
         "wheel": wheel,
         "prefix": PREFIX,
+        "programs": ":".join(f"{home}/bin" for home in (PREFIX, compiler_home) if home),
+        "toolchain": source_stages.TOOLCHAIN,
+        "has_uv": has_uv,
+        "pins": [*parts.torch_pins, *([f"{llama.PACKAGE}=={target.llama_cpp}"] if target.has_llama else [])],
         "backend_dir": BACKEND_DIR,
         "site_packages": site_packages(target.python),
         "llama_library_dir": llama.library_dir(target.llama_cpp),
@@ -93,10 +104,33 @@ def render(target: Target, locks: Locks) -> Context:
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
         **applications.definitions(target),
     }
-    for name in (*IMAGE_TEMPLATES, *BOX_TEMPLATES, *(["config/find-gpu"] if gpu else [])):
+    for name in (
+        *IMAGE_TEMPLATES,
+        *BOX_TEMPLATES,
+        *(["config/find-gpu"] if gpu else []),
+        *(["config/uv.toml"] if has_uv else []),
+    ):
         tree[name] = templating.render(TEMPLATES / f"{Path(name).name}.j2", **values).encode()
-    unused = [name for name in tree if name.startswith("scripts/") and name.encode() not in tree["Dockerfile"]]
-    return Context({name: content for name, content in tree.items() if name not in unused}, wheel)
+    optional = [name for name in tree if name.startswith("scripts/") or name in source_stages.COMPILER_INPUTS]
+    unused = [name for name in optional if name.encode() not in tree["Dockerfile"]]
+    kept = tuple(stage for stage in (added.stages if added else ()) if stage.is_kept)
+    return Context({name: content for name, content in tree.items() if name not in unused}, wheel, kept)
+
+
+def _toolchain_lists(target: Target, locks: Locks) -> dict[str, str]:
+    """The toolchain in two parts: the GPU compiler, and the tools that only a source's build gets."""
+    parts = target.parts
+    listed = _conda_list(parts.toolchain, locks).splitlines()
+    lines = [line for line in listed if not line.startswith(parts.bundled_packages)]
+    compiler = [line for line in lines if line.startswith(parts.compiler_packages)]
+    tools = [line for line in lines if line not in compiler]
+    return {"locks/compiler.txt": _lines(compiler), "locks/build-tools.txt": _lines(tools)}
+
+
+def _stack_inputs(target: Target, locks: Locks, tree: files.Tree) -> files.Tree:
+    # Finding the lock reads each source's folder, so that is done only where the answer matters.
+    matters = any(source.extras or source.requirements for recipe in target.recipes for source in recipe.sources)
+    return {**tree, source_stages.UNLOCKED: b""} if matters and not recipe_lock.find(target, locks) else tree
 
 
 def _llama_wheel(target: Target, tree: files.Tree) -> str:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import posixpath
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -45,9 +46,14 @@ ISOLATION = (
 NOTHING_ASKED = Asked()
 
 
+def _mounted(name: str) -> str:
+    """Where a source appears: below MOUNTS, or at its name if that is an absolute path."""
+    return posixpath.join(MOUNTS, name)
+
+
 def container_flags(target: Target | None, sources: dict[str, Path], scratch: Path) -> list[str]:
-    """Each source appears below MOUNTS, under its name."""
-    volumes = (f"--volume={mountable(path, scratch / name)}:{MOUNTS}/{name}:ro" for name, path in sources.items())
+    aliases = {name: mountable(path, scratch / str(number)) for number, (name, path) in enumerate(sources.items())}
+    volumes = (f"--volume={alias}:{_mounted(name)}:ro" for name, alias in aliases.items())
     return [*ISOLATION, *(f"--env={name}={value}" for name, value in (target.run_env if target else ())), *volumes]
 
 
@@ -124,7 +130,7 @@ def verify_image(
         if tool:
             inside = {name: f"{boxes.HOST_ROOT}{source.resolve()}" for name, source in mounts.items()}
         else:
-            inside = {name: f"{MOUNTS}/{name}" for name in mounts}
+            inside = {name: _mounted(name) for name in mounts}
 
         container = via = None
         if run.backend and not tool and (with_gpu := _passing(engine, run.backend, run.plan)):
@@ -178,10 +184,10 @@ def verify_sif(
 
         def way_in(mounts: dict[str, Path], folder: Path, flags: Sequence[str]) -> list[str]:
             folder.mkdir()
-            for name, source in mounts.items():
+            binds = {_mounted(name): folder / str(number) for number, name in enumerate(mounts)}
+            for alias, source in zip(binds.values(), mounts.values(), strict=True):
                 # A path with no characters that mean something in --bind.
-                (folder / name).symlink_to(source)
-            binds = {f"{MOUNTS}/{name}": folder / name for name in mounts}
+                alias.symlink_to(source)
             return apptainer.way_in([sif.path, root], home, binds, flags)
 
         try:
@@ -212,7 +218,7 @@ def verify_sif(
             enter=[*enter, *(backend.apptainer_prefix if backend else ()), "env", *variables],
             own_build=bool(sif.origin),
         )
-        return run.report(run_suites(run.settings(place, {name: f"{MOUNTS}/{name}" for name in mounts}), scratch))
+        return run.report(run_suites(run.settings(place, {name: _mounted(name) for name in mounts}), scratch))
 
 
 def job_masks(target: Target, plan: GpuPlan | None) -> dict[str, str]:
