@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import CoreSchema, ErrorDetails
 
 from gpubox.util.text import excerpt
+from gpubox.util.yaml_tree import Trimmed
 
 EXPECTED = {
     "string_type": "one value",
@@ -36,6 +37,7 @@ class _OneOrMore(BeforeValidator):
 # An editor sees an unquoted 3.10 as a number.
 number_or_text = WithJsonSchema({"type": ["string", "number"]})
 any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+keeps_spaces = BeforeValidator(lambda value: value.whole if isinstance(value, Trimmed) else value)
 one_or_more = _OneOrMore(lambda value: [value] if isinstance(value, str) else value)
 FormatVersion = Annotated[Literal["1"], WithJsonSchema({"enum": [1, "1"]})]
 

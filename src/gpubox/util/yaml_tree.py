@@ -26,6 +26,12 @@ class Problem:
     message: str
 
 
+class Trimmed(str):
+    """A quoted text without the spaces around it, which are mostly a slip. A key for which they count takes `whole`."""
+
+    whole: str
+
+
 @dataclass
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
@@ -93,7 +99,7 @@ class _Builder:
         nodes_before, deepest_before, self.deepest = self.nodes, self.deepest, 0
         self.spend(line, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(None if event.value in NULLS and not event.style else event.value.strip(), line)
+            node = Node(_scalar(event), line)
             node.text_lines = _text_lines(event, line)
             if event.tag and event.tag.startswith("!"):
                 self.problems.append(Problem(line, "YAML drops a ! at the start of a value; put the value in quotes"))
@@ -145,6 +151,17 @@ class _Builder:
         if len(filled) > 1:
             raise _Unreadable(filled[1].line, "a second document starts here; remove the --- above it")
         return filled[0] if filled else Node(None, 1)
+
+
+def _scalar(event: yaml.ScalarEvent) -> str | None:
+    text: str = event.value.strip()
+    if not event.style:
+        return None if event.value in NULLS else text
+    if event.style in ("|", ">") or text == event.value:
+        return text
+    trimmed = Trimmed(text)
+    trimmed.whole = event.value.strip("\r\n") or event.value
+    return trimmed
 
 
 def _text_lines(event: yaml.ScalarEvent, line: int) -> tuple[int, ...]:
