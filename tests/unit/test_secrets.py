@@ -30,6 +30,7 @@ WITH_SECRETS = {
     "https://example.org?{}==": "https://example.org?****",
     "retries exceeded with url: /a/b?key={} (Caused by": "retries exceeded with url: /a/b?key=**** (Caused by",
     "https://example.org/t/ab-{}-0123456789/conda-forge": "https://example.org/t/****/conda-forge",
+    "no file '/a/https:/{0}@example.org/b?c={0}'": "no file '/a/https:/****@example.org/b?c=****'",
     "'https://me:{}' is not a package": "'https://****' is not a package",
     "'foo @ https://{}' is not a package": "'foo @ https://****' is not a package",
 }

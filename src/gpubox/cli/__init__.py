@@ -2,6 +2,7 @@
 
 from invoke import Collection, Program
 
+from gpubox.cli import streams
 from gpubox.cli.tasks import (
     bench,
     build,
@@ -42,4 +43,5 @@ namespace = Collection(
 
 
 def main() -> None:
+    streams.prepare()
     Program(name="gpubox", binary="gpubox", namespace=namespace, version=VERSION).run()

@@ -167,7 +167,7 @@ def _stored_as(path: str) -> str:
 def _load(path: Path) -> HostRecord:
     try:
         with path.open("rb") as file:
-            return HostRecord.model_validate_json(file.read(4 * MAX_FILE).decode("utf-8-sig", "replace"))
+            return HostRecord.model_validate_json(files.decoded(file.read(4 * MAX_FILE)))
     except ValidationError:
         raise InputError(f"{path} is damaged, over 4 MB, or from a newer gpubox.", "Save the host again.") from None
 

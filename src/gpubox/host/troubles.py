@@ -11,6 +11,7 @@ from gpubox.host.read import own_distributions
 from gpubox.model import facts
 from gpubox.model.findings import Finding, with_remedy
 from gpubox.util import paths
+from gpubox.util.text import masked
 
 OTHER = "other"
 # Colours, and the zero bytes of a log that PowerShell saved.
@@ -73,7 +74,7 @@ class Sighting:
 
 def search(log: str) -> list[Sighting]:
     """The first sighting of each known failure, in the order of the log."""
-    log = NOISE.sub("", log)
+    log = "\n".join(map(masked, NOISE.sub("", log).split("\n")))
     pieces = "\n".join(_pieces(log.split("\n")))
     found = []
     for id, trouble in catalogue().all.items():

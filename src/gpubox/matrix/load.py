@@ -27,7 +27,7 @@ BACKEND_KEYS = {"torch", "gcc", "index", "builder_image", "runtime"}
 def load(name: str | Path | None = None) -> Matrix:
     """The named matrix, else ./matrix.yaml, else gpubox's own."""
     local = Path("matrix.yaml")
-    path = Path(name).expanduser() if name else local if local.exists() else paths.DEFAULT_MATRIX
+    path = paths.expanded(name) if name else local if local.exists() else paths.DEFAULT_MATRIX
     tree, problems = yaml_tree.read(path)
     matrix = _Reader(path, tree, problems).matrix()
     if problems:

@@ -16,19 +16,23 @@ from gpubox.publish import published, releases, tags
 from gpubox.publish.releases import Released
 from gpubox.registry.repository import Repository
 from gpubox.render.context import render
-from gpubox.util import console
+from gpubox.util import console, files
 from gpubox.util.errors import FailedError, InputError, MissingError
 from gpubox.verify.report import Report, reported_images, stored, suites_version
+
+MAX_REPORT_MB = 32
 
 
 def read_reports(path: Path) -> list[Report]:
     """A stored report, or what `verify --json` printed."""
+    remedy = "Take the file that `verify` wrote."
+    text = files.read_text(path, "a report", MAX_REPORT_MB, remedy)
     try:
-        found: Report | list[Report] = TypeAdapter(Report | list[Report]).validate_json(path.read_bytes())
+        found: Report | list[Report] = TypeAdapter(Report | list[Report]).validate_json(text)
     except ValidationError:
         found = []
     if not found:
-        raise InputError(f"{path} is not a report, or is from a newer gpubox.", "Take the file that `verify` wrote.")
+        raise InputError(f"{path} is not a report, or is from a newer gpubox.", remedy)
     return found if isinstance(found, list) else [found]
 
 

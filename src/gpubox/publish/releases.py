@@ -13,7 +13,7 @@ from gpubox.publish.published import Published
 from gpubox.publish.tags import Numbered
 from gpubox.registry.repository import Repository
 from gpubox.util.errors import FailedError, InputError, MissingError
-from gpubox.util.text import one_line
+from gpubox.util.text import excerpt, one_line
 from gpubox.verify.report import Report, level_of
 
 # A run in one of these speaks of one user's home as much as of the image.
@@ -132,7 +132,7 @@ def roll_back(repository: Repository, target: Target, to: str, required: Level, 
     if to:
         choices = [one for one in history if to in (one.tag, f"r{one.number}", f"{repository.name}:{one.tag}")]
         if len(choices) != 1:
-            raise InputError(f"--to {to[:80]!r} does not name one release of {target.tag}.", listing)
+            raise InputError(f"--to {excerpt(to)!r} does not name one release of {target.tag}.", listing)
     else:
         choices = [one for one in history if not place or (one < place and one.short_digest != place.short_digest)]
     for numbered in reversed(choices):

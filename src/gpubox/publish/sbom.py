@@ -11,6 +11,7 @@ from pathlib import Path
 from gpubox.build.images import Found
 from gpubox.util import console, files, network, paths, processes
 from gpubox.util.errors import FailedError, MissingError, is_disk_full
+from gpubox.util.text import masked
 
 # A line for conda_env.py: name, version, build and SHA-256.
 SYFT = "syft 1.44.0 hfc2019e_0 52dd0df33a38f6c4d226431bba6da36e6af9a7ed85d1f30c6909bb307bca5f90"
@@ -70,7 +71,7 @@ def make(found: Found, name: str) -> bytes:
             *(f"--source-name={name}", f"--source-version={found.engine.image_id(found.image)}"),
         ]
         with processes.child(command, {**SETTINGS, **os.environ, "TMPDIR": str(scratch)}) as process:
-            output = process.communicate()[0].strip()[-600:]
+            output = masked(process.communicate()[0].strip())[-600:]
         if process.returncode:
             kind = MissingError if is_disk_full(output) else FailedError
             raise kind(f"syft failed on {found.reference}: {output}", "To do without an SBOM, pass --no-sbom.")

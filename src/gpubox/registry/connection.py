@@ -17,6 +17,7 @@ from gpubox.engines import logins
 from gpubox.util import network
 from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError
 from gpubox.util.retries import PassingError, patiently
+from gpubox.util.text import excerpt
 
 # The time allowed to connect, and that between two bytes.
 SECONDS = (15, 120)
@@ -114,7 +115,7 @@ class Connection:
             lost = any(error.get("code") in LOST_UPLOAD for error in errors)
         except (ValueError, KeyError, TypeError):
             said, lost = response.reason, False
-        message = f"The registry answers {response.status_code} for {self.repository}: {said[:300]!r}"
+        message = f"The registry answers {response.status_code} for {self.repository}: {excerpt(said, 300)!r}"
         if response.status_code in (401, 403):
             remedy = f"Check `podman login {self.host}`, or `docker login`, and that account's rights."
         elif response.status_code in BUSY or lost:
@@ -132,7 +133,9 @@ class Connection:
         fields = dict(re.findall(r'(\w+)="([^"]*)"', rest))
         realm = fields.get("realm") or ""
         if not realm.startswith(("https://", f"{urlsplit(self._root).scheme}://")):
-            raise FailedError(f"{self.host} asks for the login at {realm[:200]!r}, which has no TLS. It was not sent.")
+            raise FailedError(
+                f"{self.host} asks for the login at {excerpt(realm, 200)!r}, which has no TLS. It was not sent."
+            )
         asked = {"service": fields.get("service"), "scope": f"repository:{self._path}:pull{',push' if writing else ''}"}
         if refresh := login.get("identitytoken"):
             form = {**asked, "grant_type": "refresh_token", "refresh_token": refresh, "client_id": "gpubox"}

@@ -16,12 +16,19 @@ def write(targets: Sequence[Target], locks: Locks, out: Path, with_bake: bool, d
         context.check_destination(folder)
     if with_bake:
         bake.check_destination(out / bake.FILE)
+    if not dry:
+        files.clear_abandoned(out, old_names_too=True)
     for folder, target in folders.items():
-        rendered = context.render(target, locks)
-        if not dry:
-            files.write_tree(folder, rendered.files)
+        _write_one(target, locks, folder, dry)
         yield folder
     if with_bake:
         if not dry:
             files.write_text(out / bake.FILE, bake.bake_file(list(folders.values()), locks).decode())
         yield out / bake.FILE
+
+
+def _write_one(target: Target, locks: Locks, folder: Path, dry: bool) -> None:
+    """A function of its own, so that only one target's files are in memory at a time."""
+    rendered = context.render(target, locks)
+    if not dry:
+        files.write_tree(folder, rendered.files)

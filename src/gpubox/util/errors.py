@@ -42,9 +42,11 @@ def is_disk_full(text: str) -> bool:
     return bool(re.search(r"no space left on device|disk quota exceeded|enough free space", text, re.IGNORECASE))
 
 
-def explained(error: GpuboxError | OSError) -> GpuboxError:
+def explained(error: GpuboxError | OSError | MemoryError) -> GpuboxError:
     if isinstance(error, GpuboxError):
         return error
+    if isinstance(error, MemoryError):
+        return MissingError("gpubox ran out of memory.", "Give it more, or name fewer or smaller files.")
     if is_disk_full(str(error)):
         return MissingError(f"The disk is full: {error}", "Free some space; `clean` removes gpubox's caches.")
     return InputError(f"A file cannot be used: {error}", "Check that path and its permissions.")

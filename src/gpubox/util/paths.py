@@ -36,6 +36,10 @@ def state_dir() -> Path:
     return platformdirs.user_state_path("gpubox")
 
 
-def absolute(name: str | Path) -> Path:
+def expanded(name: str | Path) -> Path:
     """As in a shell, ~name stays as it is if there is no such user."""
-    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def absolute(name: str | Path) -> Path:
+    return expanded(name).absolute()

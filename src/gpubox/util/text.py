@@ -12,20 +12,22 @@ NOISE = re.compile(
 MASK = "****"
 HOST_AHEAD = r"(?=@(?!sha\d+:)(?:[\w.-]{1,250}(?:\.[A-Za-z]{2}|:\d)|localhost|\d+\.\d+\.\d+\.\d|\[))"
 NO_PORT = r"(?!\d{1,5}\b)"
+# An address that was taken for a path has lost one of its slashes.
+AFTER_SCHEME = r"(?:(?<=://)|(?<=http:/)|(?<=https:/))"
 LOGIN_FORMS = (
     # The user's name counts too, since many servers take the token there.
-    rf"(?<=://)[^\s/]{{1,4000}}{HOST_AHEAD}",
+    rf"{AFTER_SCHEME}[^\s/]{{1,4000}}{HOST_AHEAD}",
     # People leave a slash in a password unescaped.
-    rf"(?<=://)[^\s/:@\[]{{0,200}}:{NO_PORT}\S{{1,4000}}?{HOST_AHEAD}",
-    r"(?<=://)[^\s/]{1,4000}(?=@)",
+    rf"{AFTER_SCHEME}[^\s/:@\[]{{0,200}}:{NO_PORT}\S{{1,4000}}?{HOST_AHEAD}",
+    rf"{AFTER_SCHEME}[^\s/]{{1,4000}}(?=@)",
     # A registry or a proxy is written with no scheme.
-    rf"(?<![\w:/@.%+$-])[\w.%+$-]{{1,200}}:(?!//)[^\s'\"]{{1,4000}}?{HOST_AHEAD}",
+    rf"(?<![\w:/@.%+$-])[\w.%+$-]{{1,200}}:(?!/)[^\s'\"]{{1,4000}}?{HOST_AHEAD}",
     # A quotation that was cut off before its @ has a port that is no number, or a host with no dot.
     rf"(?:(?<=http://)|(?<=https://))(?:[\w.%+-]{{0,200}}:{NO_PORT}[^\s/'\"]+|(?!localhost)[\w%+=-]+)(?=['\"])",
 )
 LOGIN = re.compile("|".join(LOGIN_FORMS))
 # Any key may hold the token. Some libraries name the path alone, with no host.
-QUERY = re.compile(r"((?:://|(?<![^\s'\"`(=])/)[^\s?]{0,2000}\?)([^\s#'\"`<>]*[^\s#'\"`<>).,:;])")
+QUERY = re.compile(r"((?::/|(?<![^\s'\"`(=])/)[^\s?]{0,2000}\?)([^\s#'\"`<>]*[^\s#'\"`<>).,:;])")
 CONDA_TOKEN = re.compile(r"(?<=/t/)[\w-]{20,}")
 # These name a login without giving it away.
 NO_SECRET = re.compile(r"git|([\w.-]+:)?\$\{\w+\}(:\$\{\w+\})?")
@@ -33,7 +35,7 @@ NO_SECRET = re.compile(r"git|([\w.-]+:)?\$\{\w+\}(:\$\{\w+\})?")
 
 def masked(text: str) -> str:
     """The text with no login, and no value of a query, in any address. A variable such as ${TOKEN} stays."""
-    if not re.search(r"://|[@?]", text):
+    if not re.search(r":/|[@?]", text):
         return text
     text = LOGIN.sub(lambda login: _mask(login[0]), text)
     text = QUERY.sub(lambda found: found[1] + "&".join(map(_masked_field, found[2].split("&"))), text)

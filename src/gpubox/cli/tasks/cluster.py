@@ -9,8 +9,10 @@ from typing import Any
 from invoke import Context, Exit, Task
 
 from gpubox.cli.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
-from gpubox.util import console
+from gpubox.util import console, files
 from gpubox.util.errors import InputError, MissingError
+
+MAX_JSON_LOG_MB = 200
 
 
 @task(
@@ -198,7 +200,8 @@ def jobs(c: Context, log: str = "", json: bool = False) -> None:
     if log and not (path := Path(found[0].log)).is_file():
         raise MissingError(f"Job {log} has no log at {path}. Its state is {found[0].status.state}.")
     if log and json:
-        console.print_json([found[0].as_json() | {"output": path.read_text(errors="replace")}])
+        output = files.read_text(path, "a log in JSON", MAX_JSON_LOG_MB, "Leave out --json, which has no limit.")
+        console.print_json([found[0].as_json() | {"output": output}])
     elif log:
         with path.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)

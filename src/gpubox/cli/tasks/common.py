@@ -62,7 +62,7 @@ def _guard(run: Callable[[], None], json: bool, repeatable: Sequence[str]) -> No
         message, code = "Interrupted.", INTERRUPTED
     except BrokenPipeError:
         return
-    except (GpuboxError, OSError) as caught:
+    except (GpuboxError, OSError, MemoryError) as caught:
         error = explained(caught)
         message, code = str(error), error.exit_code
     console.note(message, "red")

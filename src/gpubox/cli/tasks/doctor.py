@@ -2,13 +2,12 @@
 
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
 from invoke import Context, Exit
 
 from gpubox.cli.tasks.common import is_dry, report_dry, task
 from gpubox.model.findings import errors, show_with_remedy
-from gpubox.util import console
+from gpubox.util import console, files, paths
 from gpubox.util.errors import FailedError, InputError
 
 MAX_LOG = 32 * 2**20
@@ -31,11 +30,11 @@ def doctor(c: Context, root: str = "", save: str = "", engine: str = "", matrix:
         from gpubox.host.read import read_host
         from gpubox.matrix.load import load
 
-        loaded, machine = load(matrix), Machine(Path(root).expanduser() if root else None)
+        loaded, machine = load(matrix), Machine(paths.expanded(root) if root else None)
         if machine.root:
             check_root(machine.root)
         if save:
-            check_destination(folder := Path(save).expanduser().resolve())
+            check_destination(folder := paths.expanded(save).resolve())
         if only_says:
             report_dry("write", [str(folder)], json)
             return
@@ -59,14 +58,14 @@ def explain(c: Context, log: str = "", json: bool = False) -> None:
     piped = log in ("", "-")
     if piped and sys.stdin.isatty():
         console.note("Paste the log, and end it with Ctrl-D.")
-    with sys.stdin.buffer if piped else Path(log).expanduser().open("rb") as file:
+    with sys.stdin.buffer if piped else paths.expanded(log).open("rb") as file:
         content = file.read(MAX_LOG + 1)
     if len(content) > MAX_LOG:
         raise InputError("The log is over 32 MB.", "Give its end: tail -c 30M FILE")
     if not content.strip():
         raise InputError("The log is empty.", "Errors often go to standard error; put 2>&1 before the pipe.")
 
-    found = [(one, one.finding()) for one in troubles.search(content.decode(errors="replace"))]
+    found = [(one, one.finding()) for one in troubles.search(files.decoded(content))]
     if json:
         listed = [asdict(finding) | {"line": one.line, "text": one.text} for one, finding in found]
         console.print_json({"known": bool(found), "findings": listed})

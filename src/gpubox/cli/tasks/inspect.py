@@ -1,12 +1,11 @@
 """The `inspect` task."""
 
-from pathlib import Path
 
 from invoke import Context, Exit
 
 from gpubox.cli.tasks.common import ENGINE_WITH_IMAGE, is_dry, report_dry, task
 from gpubox.model.findings import errors
-from gpubox.util import console
+from gpubox.util import console, paths
 from gpubox.util.errors import FailedError, InputError
 
 
@@ -33,7 +32,7 @@ def inspect(
         return
 
     if path:
-        result = inspector.of_path(Path(path), asked)
+        result = inspector.of_path(paths.expanded(path), asked)
     else:
         with engines.connect(engine) as available:
             result = inspector.of_image(available, image, asked)

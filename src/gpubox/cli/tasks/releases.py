@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from invoke import Context
@@ -11,7 +10,7 @@ from gpubox.cli.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, t
 from gpubox.cli.tasks.registry_flags import REQUIRE, chosen_repository, required_level
 from gpubox.model.levels import Level
 from gpubox.model.target import Target
-from gpubox.util import console
+from gpubox.util import console, paths
 from gpubox.util.errors import InputError
 from gpubox.util.text import one_line
 
@@ -53,7 +52,7 @@ def pull(
         )
         return
 
-    batch, folder = Batch(), Path(evidence).expanduser() if evidence else None
+    batch, folder = Batch(), paths.expanded(evidence) if evidence else None
     with engines.connect(engine) as available:
         in_use = available.first()
         results = batch.each(
@@ -99,7 +98,7 @@ def promote(
 
     loaded = load(matrix)
     chosen, required = select(loaded, target or []), required_level(require, loaded)
-    given = [one for name in report or [] for one in promoting.read_reports(Path(name).expanduser())]
+    given = [one for name in report or [] for one in promoting.read_reports(paths.expanded(name))]
     repository = chosen_repository(registry, loaded)
     chosen = chosen or promoting.reported_candidates(repository, loaded, given)
     _move(

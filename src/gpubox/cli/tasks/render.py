@@ -1,11 +1,10 @@
 """The `render` task."""
 
-from pathlib import Path
 
 from invoke import Context
 
 from gpubox.cli.tasks.common import RELEASE_GROUP, is_dry, task
-from gpubox.util import console
+from gpubox.util import console, paths
 
 
 @task(
@@ -23,5 +22,5 @@ def render(
 
     loaded = load(matrix)
     chosen = select(loaded, target or ["release"])
-    for path in folders.write(chosen, loaded.locks, Path(out).expanduser(), bake, is_dry(c)):
+    for path in folders.write(chosen, loaded.locks, paths.expanded(out), bake, is_dry(c)):
         console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {path}")

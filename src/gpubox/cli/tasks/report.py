@@ -1,13 +1,12 @@
 """The `report` task."""
 
 from datetime import datetime, timezone
-from pathlib import Path
 
 from invoke import Context
 
 from gpubox.cli.tasks.common import Batch, is_dry, report_dry, task
 from gpubox.cli.tasks.registry_flags import chosen_repository
-from gpubox.util import console, files
+from gpubox.util import console, files, paths
 from gpubox.util.errors import FailedError, InputError
 
 
@@ -38,12 +37,12 @@ def report(
 
     loaded = load(matrix)
     chosen = select(loaded, target or [])
-    html = Path(out).expanduser()
+    html = paths.expanded(out)
     if html.suffix not in (".html", ".htm"):
         raise InputError(f"--out {out} does not end in .html.", "Name the page itself, as in site/index.html.")
     if local and registry:
         raise InputError("--local and --registry do not go together.")
-    markdown = Path(summary).expanduser() if summary else html.with_suffix(".md")
+    markdown = paths.expanded(summary) if summary else html.with_suffix(".md")
     if is_dry(c):
         report_dry("write", [str(html), str(markdown)], json)
         return
