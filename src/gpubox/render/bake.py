@@ -8,6 +8,7 @@ from gpubox.locks.store import Locks
 from gpubox.model import labels
 from gpubox.model.target import REPOSITORY, Target
 from gpubox.render.context import render
+from gpubox.util import outputs
 from gpubox.util.errors import InputError
 
 FILE = "docker-bake.json"
@@ -37,5 +38,5 @@ def bake_file(targets: Sequence[Target], locks: Locks) -> bytes:
 
 
 def check_destination(path: Path) -> None:
-    if path.exists() and MARK.encode() not in path.read_bytes():
+    if path.exists() and MARK.encode() not in outputs.head(path):
         raise InputError(f"{path} exists, and gpubox did not write it.", "Move it, or pass --no-bake.")
