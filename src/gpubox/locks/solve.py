@@ -1,5 +1,6 @@
 """Making locks: conda-forge's packages through py-rattler, wheels through uv."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 import tomli
 from uv import find_uv_bin
 
+from gpubox.locks import uv_cache
 from gpubox.locks.store import Lock, conda_request
 from gpubox.model.target import Environment
 from gpubox.util import files, network
@@ -18,6 +20,8 @@ from gpubox.util.paths import BUILD_SCRIPTS, cache_dir
 
 # Debian 12.
 PLATFORM = "x86_64-manylinux_2_36"
+# They are about the files that gpubox hands to uv, and never the cause of a failure.
+UV_WARNING = re.compile(r"^warning: .*\n?", re.MULTILINE)
 
 
 class NoSolution(FailedError):
@@ -100,7 +104,9 @@ class Uv:
         # Indexes go in variables, which other users cannot read as they can a command line.
         env = {
             **self.net.environ,
-            "UV_CACHE_DIR": str(cache_dir() / "solver" / "uv"),
+            "UV_CACHE_DIR": str(uv_cache.folder()),
+            # An address that is broken over two lines could not be masked.
+            "UV_NO_WRAP": "1",
             "UV_DEFAULT_INDEX": settings.get("PIP_INDEX_URL"),
             "UV_INDEX": " ".join(filter(None, [self.index, settings.get("PIP_EXTRA_INDEX_URL")])),
             "UV_INSECURE_HOST": settings.get("PIP_TRUSTED_HOST"),
@@ -111,17 +117,20 @@ class Uv:
             # This makes uv choose among several indexes as pip does.
             *("--index-strategy", "unsafe-best-match", "request.txt"),
         ]
-        return _run(self.name, command, inputs, {name: value for name, value in env.items() if value})
+        try:
+            return _run(self.name, command, inputs, {name: value for name, value in env.items() if value})
+        finally:
+            uv_cache.tidy()
 
 
 def _run(name: str, command: list[str], inputs: Mapping[str, Sequence[str]], env: dict[str, str]) -> str:
     with files.scratch() as folder:
         for file, lines in inputs.items():
-            (folder / file).write_text("\n".join(lines), encoding="utf-8")
-        result = subprocess.run(command, capture_output=True, text=True, env=env, cwd=folder)
+            (folder / file).write_text("\n".join(lines), encoding="utf-8", errors="surrogateescape")
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", env=env, cwd=folder)
     if result.returncode == 0:
         return result.stdout
-    message = f"Could not lock {name}:\n{result.stderr.strip()}"
+    message = f"Could not lock {name}:\n{UV_WARNING.sub('', result.stderr).strip()}"
     if network.UNREACHABLE.search(result.stderr):
         raise MissingError(message, network.REMEDY)
     kind = NoSolution if "No solution found" in result.stderr else FailedError
