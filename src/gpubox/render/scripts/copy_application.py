@@ -57,8 +57,6 @@ elif settings["git"]:
     call("git", "-C", tree, "submodule", "update", "--init", "--recursive")
 
 # A build context has only plain files, so the settings list the rest of a folder's layout.
-for name in settings["empty_folders"]:
-    (tree / name).mkdir(parents=True, exist_ok=True)
 for name in settings["programs"]:
     (tree / name).chmod(0o755)
 for name, destination in settings["links"].items():

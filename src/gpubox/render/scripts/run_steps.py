@@ -1,4 +1,7 @@
-"""Run the `run` steps of one recipe, and fail if they have replaced the stack. Usage: run_steps.py STEPS.json"""
+"""Run the `run` steps of one recipe, and fail if they have replaced the stack.
+
+Usage: run_steps.py STEPS.json [ROOT]. ROOT, by default /, is searched for a second torch.
+"""
 
 import json
 import os
