@@ -47,8 +47,8 @@ def test_a_port_as_people_type_it(tmp_path, text):
 
 
 def test_a_list_is_a_program_and_its_arguments(tmp_path):
-    found = application(tmp_path, "command: [python, -c, print('a b'), 80]\nhealth: [CMD, test, -e, a b]")
-    assert shlex.split(found.command) == ["python", "-c", "print('a b')", "80"]
+    found = application(tmp_path, "command: [python, -c, print('a b'), 80, ' ']\nhealth: [CMD, test, -e, a b]")
+    assert shlex.split(found.command) == ["python", "-c", "print('a b')", "80", " "]
     assert found.health_line == "test -e 'a b'"
 
 

@@ -7,13 +7,14 @@ from gpubox.engines import Engines
 from gpubox.model.target import Target, unofficial
 from gpubox.util import console, files, paths, processes
 from gpubox.util.errors import FailedError, InputError, MissingError
+from gpubox.util.text import excerpt
 
 OVERRIDE_FILE = "/etc/profile.d/gpubox-override.sh"
 
 
 def create(engines: Engines, target: Target, name: str) -> None:
     if not re.fullmatch(r"[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}", name):
-        raise InputError(f"{name[:80]!r} is not a box's name.", "Use up to 63 letters, digits, '_', '.' and '-'.")
+        raise InputError(f"{excerpt(name)!r} is not a box's name.", "Use up to 63 letters, digits, '_', '.' and '-'.")
     if not shutil.which("toolbox"):
         raise MissingError(
             "Toolbx is not installed.",

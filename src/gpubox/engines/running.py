@@ -14,6 +14,7 @@ from gpubox.host.model import EngineInfo
 from gpubox.model.target import Target
 from gpubox.util import paths, processes
 from gpubox.util.errors import InputError
+from gpubox.util.text import excerpt
 
 WORKSPACE, HUB_CACHE, OWN_CACHE = "/workspace", "/cache/huggingface", "/cache/gpubox"
 SHARED_MEMORY = "8g"
@@ -45,7 +46,7 @@ def published(text: str) -> str:
     found = PORT.fullmatch(text)
     if not found or not all(0 < int(port) < 2**16 for port in filter(None, found.groups()[1:])):
         raise InputError(
-            f"--port cannot be {text[:80]!r}.", "Write 8000, or 9000:8000, or for all hosts 0.0.0.0:8000:8000."
+            f"--port cannot be {excerpt(text)!r}.", "Write 8000, or 9000:8000, or for all hosts 0.0.0.0:8000:8000."
         )
     return f"{found[1] or '127.0.0.1'}:{found[2] or found[3]}:{found[3]}"
 
@@ -53,7 +54,7 @@ def published(text: str) -> str:
 def hub_cache() -> Path:
     """Where huggingface_hub keeps its cache, on macOS too."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    return Path(os.environ.get("HF_HOME") or default).expanduser().absolute()
+    return paths.expanded(os.environ.get("HF_HOME") or default).absolute()
 
 
 def _mount(source: Path, inside: str, read_only: bool = False) -> list[str]:
@@ -78,7 +79,7 @@ def _hub(user: str | None) -> tuple[list[str], dict[str, str]]:
     if user and user.partition(":")[0] != str(os.getuid()):
         return [], {}
     mounts, env = _mount(hub_cache(), HUB_CACHE), {"HF_HOME": HUB_CACHE}
-    if (hub := Path(os.environ.get("HF_HUB_CACHE") or hub_cache() / "hub").expanduser()) != hub_cache() / "hub":
+    if (hub := paths.expanded(os.environ.get("HF_HUB_CACHE") or hub_cache() / "hub")) != hub_cache() / "hub":
         mounts += _mount(hub.absolute(), f"{HUB_CACHE}-hub")
         env["HF_HUB_CACHE"] = f"{HUB_CACHE}-hub"
     return mounts, env

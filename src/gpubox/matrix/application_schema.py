@@ -11,7 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, Wit
 
 from gpubox.matrix.recipe_values import ImagePath, Shell, Variable
 from gpubox.model.application import START_SECONDS, Application, HubFiles
+from gpubox.util.text import excerpt
 from gpubox.util.validation import Section, any_case, matching, number_or_text, one_or_more
+from gpubox.util.yaml_tree import Trimmed
 
 # The system's and gpubox's own folders, and those over which `run`, `verify`, Toolbx or Apptainer mounts something.
 TAKEN = (
@@ -42,7 +44,7 @@ def _not_the_top(value: object) -> object:
 def _port(value: object) -> int:
     found = re.fullmatch(r"(?:(\d{1,5}):)?(\d{1,5})(?:/tcp)?", str(value), re.ASCII)
     if not found or not 0 < int(found[2]) < 2**16:
-        raise ValueError(f"{str(value)[:80]!r} is not a TCP port from 1 to 65535; write several as in [8000, 8001]")
+        raise ValueError(f"{excerpt(str(value))!r} is not a TCP port from 1 to 65535; write several as in [8000, 8001]")
     if found[1] not in (None, found[2]):
         raise ValueError(f"write the container's port alone, {found[2]}; `run --port {value}` chooses the host's")
     return int(found[2])
@@ -56,7 +58,7 @@ def _joined(value: object) -> object:
         raise ValueError("expected a shell line, or a list of a program and its arguments")
     if " " in value[0] and not value[0].startswith("/"):
         raise ValueError("a list is one program and its arguments, a word each; join several commands with &&")
-    return shlex.join(value)
+    return shlex.join(word.whole if isinstance(word, Trimmed) else word for word in value)
 
 
 def _without_compose_marker(value: object) -> object:
@@ -74,7 +76,7 @@ def _not_a_check_variable(name: str) -> str:
 
 def _file_or_glob(text: str) -> str:
     if not re.fullmatch(r"[\w.+@=()*?\[\] /-]{1,200}", text) or {"", ".", ".."} & set(text.split("/")):
-        raise ValueError(f"{text[:80]!r} is not a file's path in the repository, or a glob such as *.json or vae/*")
+        raise ValueError(f"{excerpt(text)!r} is not a file's path in the repository, or a glob such as *.json or vae/*")
     return text
 
 
@@ -140,7 +142,7 @@ class ApplicationKeys(Section):
         if health and re.match("https?://", health):
             raise ValueError("write the path alone, such as /health, and the port under `ports`")
         if health and HTTP_PATH.fullmatch(health) and info.data.get("ports") == []:
-            raise ValueError(f"{health[:80]!r} is a path to ask for at the first port, so the recipe needs `ports`")
+            raise ValueError(f"{excerpt(health)!r} is a path to ask for at the first port, so the recipe needs `ports`")
         return health
 
     def application(self) -> Application:

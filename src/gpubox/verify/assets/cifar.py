@@ -16,7 +16,7 @@ LIMIT_SECONDS = 120.0
 def cifar10(named: str | None = None, *, however_long: bool = False) -> Path:
     """Raises MissingError if it has to be downloaded, and cannot be, or not in time."""
     if named := named or os.environ.get("GPUBOX_CIFAR10"):
-        path = Path(named).expanduser()
+        path = paths.expanded(named)
         if not path.exists():
             raise InputError(f"There is no CIFAR-10 at {path}.", "Check --cifar10 and GPUBOX_CIFAR10.")
         return path.resolve()

@@ -15,7 +15,7 @@ GGUF_STRING = 8
 
 def model(named: str | None = None) -> Path:
     if named:
-        path = Path(named).expanduser()
+        path = paths.expanded(named)
         if not path.is_file():
             raise InputError(f"There is no model file {path}.", "--model takes a GGUF file.")
         return path.resolve()
