@@ -8,12 +8,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from gpubox.build import model_files
+from gpubox.locks import trees
 from gpubox.matrix.shell.entries import bash_line, title
 from gpubox.model import starting
 from gpubox.model.recipe import Recipe, RecipeCheck
 from gpubox.model.target import Target
 from gpubox.render.additions import check_files
 from gpubox.util import files
+from gpubox.util.text import excerpt
 from gpubox.verify.assets.model import hub_model
 
 CHECK_FILES, HUB_MODEL = "checks", "hub-model"
@@ -36,6 +38,7 @@ class CheckRun(BaseModel):
 
 def recipe_inputs(target: Target | None, with_workloads: bool, scratch: Path) -> dict[str, Path]:
     """Files and folders of the host by name, for Settings.inputs. A name that starts with / is its place too."""
+    trees.check_total(target.recipes if target else ())
     checks = [check for recipe in (target.recipes if target else ()) for check in recipe.checks]
     found = {}
     if tree := {f"{check.id}/{name}": content for check in checks for name, content in check_files(check).items()}:
@@ -108,4 +111,4 @@ def verdict(check: RecipeCheck, printed: str) -> tuple[Literal["passed", "failed
 
 
 def last_line(text: str) -> str:
-    return "".join(text.strip().splitlines()[-1:])[:DETAIL_LENGTH]
+    return excerpt("".join(text.strip().splitlines()[-1:]), DETAIL_LENGTH)

@@ -8,6 +8,7 @@ tests/image/scripts/relay.py.
 from collections.abc import Sequence
 
 from gpubox.matrix.shell.pipes import guarded
+from gpubox.util.text import excerpt
 
 # The functions that `guarded` puts before a pipe's writer, in a subshell of its own.
 WRITERS = """
@@ -47,4 +48,4 @@ def bash_line(texts: Sequence[str]) -> list[str]:
 def title(entry: str) -> str:
     """How a message names an entry."""
     first, *more = entry.splitlines()
-    return f"`{first[:80]}{' ...' if more or first[80:] else ''}`"
+    return f"`{excerpt(first)}{' ...' if more or first[80:] else ''}`"
