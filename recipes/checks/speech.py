@@ -1,7 +1,7 @@
 """Recordings of real speech, and how near a transcript must come to what is said in them.
 
-They are five sentences of Jane Austen's Sense and Sensibility, read for LibriVox. The CMU Sphinx project ships them with
-their transcription, and Debian's package of that is pocketsphinx-testdata.
+They are five sentences of Jane Austen's Sense and Sensibility, read for LibriVox. The CMU Sphinx project ships them
+with their transcription, and Debian's package of that is pocketsphinx-testdata.
 """
 
 import os

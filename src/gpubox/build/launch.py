@@ -90,17 +90,23 @@ def request(
         command=command,
         folder=(is_application and starting.folder_of(starting.starter(target))) or WORKSPACE,
         user=application.user,
-        model_files=_model_files(target, only_print),
+        model_files=_model_files(target, only_print, for_shell=not command),
     )
 
 
-def _model_files(target: Target, only_print: bool) -> dict[str, Path]:
-    """A line that is only printed downloads nothing."""
+def _model_files(target: Target, only_print: bool, for_shell: bool) -> dict[str, Path]:
+    """A line that is only printed downloads nothing, and a shell opens even where the hub cannot be reached."""
     models = starting.models_of(target)
-    if only_print:
-        for name in dict.fromkeys(model.repository for model in models if not model_files.cached(model)):
-            console.note(
-                f"The line does not mount {name}, which is not in the cache. Run once without --dry.", "yellow"
-            )
-        models = list(filter(model_files.cached, models))
-    return {file.place: file.path for file in model_files.fetched(models)}
+    lacking = [model for model in models if not model_files.cached(model)]
+    if only_print and lacking:
+        names = ", ".join(dict.fromkeys(model.repository for model in lacking))
+        console.note(f"The line does not mount {names}, as that is not in the cache. Run once without --dry.", "yellow")
+    elif lacking:
+        try:
+            model_files.fetched(lacking)
+        except MissingError as error:
+            if not for_shell:
+                raise
+            console.note(f"{error.message} The shell opens without it.", "yellow")
+    at_hand = [model for model in models if model_files.cached(model)]
+    return {file.place: file.path for file in model_files.fetched(at_hand)}
