@@ -8,6 +8,7 @@ import functools
 import importlib
 import importlib.util
 import pkgutil
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -184,6 +185,14 @@ MOVED: dict[str, Any] = {
     "locks:environments": "locks.store:environments",
     "locks.locking:add_checkouts": "build.fetched:add_checkouts",
     "locks.recipe_lock:Request": "locks.recipe_lock:RecipeRequest",
+    "locks.requirements:INDEX_OPTIONS": ("-i", "--index-url", "--extra-index-url", "-f", "--find-links"),
+    "locks.requirements:MAX_BYTES": "locks.dependencies.reading:MAX_BYTES",
+    "locks.requirements:MAX_INCLUDES": "locks.dependencies.pip_file:MAX_INCLUDES",
+    "locks.requirements:OPTION": re.compile(r"(-[a-z]|--[a-z-]+)[ =]?\s*(.*)"),
+    "locks.requirements:read": "locks.dependencies.pip_file:read",
+    "locks.resolver:NVIDIA_WHEELS": "locks.refusals:NVIDIA_WHEELS",
+    "locks.resolver:PIN": "locks.solver:PIN",
+    "locks.resolver:REMEDY": "locks.misfits:REMEDY",
     "matrix.model:ALL_ARCHS": "matrix.offer:ALL_ARCHS",
     "matrix.model:Choice": "matrix.offer:NamedTarget",
     "matrix.recipe_schema:Contents": "matrix.recipe_schema:RecipeContents",

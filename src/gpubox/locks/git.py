@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import tarfile
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpubox.model.recipe import Source
 from gpubox.util import files, network, paths, processes
 from gpubox.util.errors import InputError, MissingError
+from gpubox.util.text import masked
 
 
 def checkout(source: Source, revision: str | None, folder: Path) -> str:
@@ -21,6 +23,21 @@ def checkout(source: Source, revision: str | None, folder: Path) -> str:
         _git(source, "-C", str(folder), "checkout", "--quiet", wanted, "--")
     _git(source, "-C", str(folder), "submodule", "update", "--quiet", "--init", "--recursive")
     return _git(source, "-C", str(folder), "rev-parse", "HEAD")
+
+
+@dataclass
+class Checkouts:
+    """Each repository is checked out once, at the commit in `kept` if that has one."""
+
+    scratch: Path
+    kept: dict[str, str]
+    commits: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, source: Source) -> Path:
+        if source.address not in self.commits:
+            folder = self.scratch / f"checkout-{len(self.commits)}"
+            self.commits[source.address] = checkout(source, self.kept.get(source.address), folder)
+        return self.scratch / f"checkout-{list(self.commits).index(source.address)}"
 
 
 def archive(source: Source, commit: str) -> Path:
@@ -39,7 +56,7 @@ def _git(source: Source, *arguments: str) -> str:
         output, errors = process.communicate()
     if not process.returncode:
         return output.strip()
-    message = f"{source.git} cannot be fetched at {source.ref or 'HEAD'}: {' '.join(errors.split())[-400:]}"
+    message = f"{source.git} cannot be fetched at {source.ref or 'HEAD'}: {masked(' '.join(errors.split()))[-400:]}"
     if network.UNREACHABLE.search(errors) or "Failed to connect" in errors:
         raise MissingError(message, "Check the network, and git's proxy settings.")
     raise InputError(message, "Check the address and the ref, and that `git clone` works here with no prompt.")

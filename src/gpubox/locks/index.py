@@ -18,7 +18,7 @@ def check_wheels(target: Target, net: Network) -> None:
     python = f"cp{target.python.replace('.', '')}"
     # Where pip's own settings name this index, they may have the token for it.
     known = net.variables.get("PIP_EXTRA_INDEX_URL", "").split()
-    index = next((url for url in known if _without_login(url) == target.index), str(target.index)).rstrip("/")
+    index = next((url for url in known if without_login(url) == target.index), str(target.index)).rstrip("/")
     for name, version in pinned:
         try:
             page = requests.get(f"{index}/{name}/", timeout=INDEX_SECONDS, verify=str(net.ca_file))
@@ -37,6 +37,6 @@ def check_wheels(target: Target, net: Network) -> None:
             )
 
 
-def _without_login(url: str) -> str:
+def without_login(url: str) -> str:
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gpubox.backends import BACKENDS
 from gpubox.locks import store
 from gpubox.locks.index import check_wheels
 from gpubox.locks.locking import needed_locks
@@ -58,7 +59,8 @@ class Relocker:
 
     def _images(self, target: Target) -> Iterator[str]:
         """The images to pin. One that has a digest in the matrix, or is in no registry, is left alone."""
-        for image in filter(None, [target.parts.base.image, target.parts.builder_image]):
+        builder = target.parts.builder_image if BACKENDS[target.backend].needs_builder(target) else None
+        for image in filter(None, [target.parts.base.image, builder]):
             name, _, digest = image.partition("@")
             if (not digest or digest == self._known.digests.get(name)) and not name.startswith("localhost/"):
                 yield name
@@ -93,11 +95,14 @@ def _split(image: str) -> tuple[str, str]:
 
 def _entries(lock: Lock | RecipeLock | None) -> dict[str, Sequence[str]]:
     """What is locked for each package or source: first its version, then its hashes."""
-    lines = [line.replace(" @ ", " ").replace("==", " ", 1).split() for line in (lock.pip if lock else [])]
+    compiled = [one.sdist for one in lock.compiled] if isinstance(lock, RecipeLock) else []
+    lines = [
+        line.replace(" @ ", " ").replace("==", " ", 1).split() for line in ([*lock.pip, *compiled] if lock else [])
+    ]
     entries: dict[str, Sequence[str]] = {name: rest for name, *rest in lines}
-    if isinstance(lock, Lock):
+    if lock:
         entries |= {f"{n} (conda)": [f"{v} {build}", sha] for n, v, build, sha in map(str.split, lock.conda)}
-    elif lock:
+    if isinstance(lock, RecipeLock):
         commits = [*lock.commits.items(), *(line.rpartition("@")[::2] for line in lock.git)]
         entries |= {address: [commit] for address, commit in commits}
     return entries

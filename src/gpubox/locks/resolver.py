@@ -1,134 +1,224 @@
-"""Solving a target's recipes together with its stack, whose torch and llama-cpp-python stay as they are."""
+"""Making the lock of a target's recipes."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from gpubox.backends import BACKENDS
-from gpubox.locks import git, recipe_lock, requirements, solve, trees
-from gpubox.locks.recipe_lock import RecipeLock
+from gpubox.locks import (
+    archives,
+    gathering,
+    git,
+    hashing,
+    misfits,
+    project_indexes,
+    recipe_lock,
+    refusals,
+    requirements,
+    solve,
+    trees,
+)
+from gpubox.locks.gathering import STACKS_OWN, Gathered, ReadSource
+from gpubox.locks.misfits import Amendment
+from gpubox.locks.recipe_lock import LockedSource, RecipeLock
+from gpubox.locks.solver import Pin, Solver
 from gpubox.locks.store import Lock, Locks
-from gpubox.model.recipe import Source
+from gpubox.model.builds import builds
+from gpubox.model.recipe import Wants
 from gpubox.model.target import Target
-from gpubox.util import files
-from gpubox.util.errors import InputError
+from gpubox.util import console, files
+from gpubox.util.errors import FailedError, InputError
 from gpubox.util.network import Network
 
-STACKS_OWN = ("torch", "torchvision", "llama-cpp-python")
-NVIDIA_WHEELS = re.compile(r"nvidia-")
-PIN = re.compile(r"(?P<name>[\w.-]+)(?:==(?P<version>\S+)| @ (?P<url>\S+))\s*(?:# via (?P<via>.*))?")
-REMEDY = (
-    "Loosen that requirement, ask for another version of the stack's own with `needs:`, "
-    "or have the recipe ignore it with `leave_out:`."
-)
+# A copy has no git history. Tools that take a version from that fall back on this file.
+NO_HISTORY = b"Metadata-Version: 1.0\nVersion: 0.0.0\n"
 
 
 @dataclass(frozen=True)
-class Pin:
-    name: str
-    version: str | None
-    url: str | None
-    asked_by: str
-
-    def __str__(self) -> str:
-        return f"{self.name}=={self.version}" if self.version else f"{self.name} @ {self.url}"
+class Resolution:
+    lock: RecipeLock
+    # What was decided, as sentences.
+    notes: list[str]
+    # Keys with which less would have to be compiled.
+    better: Amendment
 
 
 def resolve(target: Target, known: Locks, net: Network, earlier: RecipeLock | None) -> RecipeLock:
     """What an earlier lock has stays, as far as it still fits."""
+    with files.scratch() as scratch:
+        found = resolution(target, known, net, git.Checkouts(scratch, earlier.commits if earlier else {}), earlier)
+    for note in found.notes:
+        console.note(f"{target.name}: {note}", "yellow")
+    return found.lock
+
+
+def resolution(
+    target: Target, known: Locks, net: Network, checkouts: git.Checkouts, earlier: RecipeLock | None = None
+) -> Resolution:
     stack, request = known.find(target.parts.runtime), recipe_lock.request(target, known)
     assert stack and request
-    uv = solve.Uv(recipe_lock.name(target), target.python, target.index, net)
-    commits: dict[str, str] = {}
-    kept = earlier.commits if earlier else {}
-    with files.scratch() as scratch:
-        wanted = [*_stack_pins(target), *request.pip]
-        for number, source in enumerate(recipe_lock.sources(target)):
-            folder = scratch / f"source-{number}"
-            if source.folder:
-                # A copy, as reading a project's metadata leaves files in it.
-                files.write_tree(folder, trees.read(Path(source.folder), "."))
-            else:
-                commits[source.address] = git.checkout(source, kept.get(source.address), folder)
-            wanted += _asked_by(source, folder / source.subdirectory)
-        preferred = {**_versions(stack), **_versions(earlier)}
-        try:
-            output = uv.resolve(wanted, request.leave_out, preferred, _without_dependencies(target))
-        except solve.NoSolution as error:
-            message = f"The recipes of {target.name} do not fit its stack, or each other. {error.message}"
-            raise InputError(message, REMEDY) from None
-    solved = _pins(output)
-    _check(target, solved)
-    pins = [pin for pin in solved if not (pin.url or "").startswith(scratch.as_uri())]
-
+    found = gathering.gather(target, checkouts)
+    solver = Solver(
+        target=target,
+        wants=_for_uv(found, checkouts.scratch, target, net),
+        uv=solve.Uv(recipe_lock.name(target), target.python, target.index, net),
+        provided=found.projects,
+        index_options=project_indexes.options(target, found.wants, net),
+        preferred={**_versions(stack), **_versions(earlier)},
+    )
+    solved = _solved(solver, found)
     present = {line.split()[0] for line in stack.pip}
-    added = [pin for pin in pins if pin.name not in STACKS_OWN and str(pin) not in present]
+    added = [pin for pin in solved if pin.name not in STACKS_OWN and str(pin) not in present]
+    added = [pin for pin in added if not _is_project(pin, checkouts.scratch)]
     from_git = [str(pin.url) for pin in added if str(pin.url).startswith("git+")]
-    packages = [str(pin) for pin in added if pin.url not in from_git]
-    return RecipeLock(version=1, request=request, pip=uv.hashed(packages, "--no-deps"), commits=commits, git=from_git)
+    packages = [pin for pin in added if pin.url not in from_git]
+    hashed = hashing.hashed(solver, packages)
+    better, about_wheels = _better_python(solver, packages)
+    lock = RecipeLock(
+        version=2,
+        request=request,
+        pip=hashed.pip,
+        commits={one.source.address: checkouts.commits[one.source.address] for one in found.read if one.source.git},
+        git=from_git,
+        options=[line for line in solver.options if not line.startswith("--find-links=/")],
+        conda=hashed.conda,
+        sources=[_locked(one, checkouts) for one in found.read if one.source.git],
+        compiled=hashed.compiled,
+        swaps=solver.swaps(solved),
+    )
+    return Resolution(
+        lock, [*found.wants.notes, *_decisions(target, found, lock), *hashed.notes, *about_wheels], better
+    )
 
 
-def _stack_pins(target: Target) -> list[str]:
-    of_conda = [f"{name}=={version}" for name, version in _without_dependencies(target).items() if version]
-    return [*target.parts.runtime.pip, *of_conda, f"llama-cpp-python=={target.llama_cpp}"]
+def _for_uv(found: Gathered, scratch: Path, target: Target, net: Network) -> Wants:
+    """uv gets a copy of each file that the host carries, and each project whose build must run to give its metadata."""
+    lines = []
+    for line in found.wants.packages:
+        asked, url = requirements.named(line), archives.carried_url(line)
+        if not url:
+            lines.append(line)
+        elif requirements.holds(asked.marker if asked else None, target.python):
+            lines.append(line.replace(url, archives.take(url, net).as_uri()))
+    for number, one in enumerate(found.read):
+        if one.project.needs_running:
+            top = one.top
+            if one.source.folder:
+                # A copy, as reading a project's metadata leaves files in it.
+                tree = {f"./{one.source.subdirectory}/PKG-INFO": NO_HISTORY, **trees.read_source(one.source, ".")}
+                files.write_tree(top := scratch / f"source-{number}", tree)
+            extras = f"[{','.join(one.source.extras)}]" if one.source.extras else ""
+            lines.append(f"{top / one.source.subdirectory}{extras}")
+    return replace(found.wants, packages=tuple(lines))
 
 
-def _without_dependencies(target: Target) -> dict[str, str | None]:
-    """The index's wheels depend on NVIDIA's libraries. conda-forge's do not, and a stack with no torch takes none."""
-    parts = target.parts
-    from_index = parts.torch and parts.runtime.pip
-    return {} if from_index else {"torch": parts.torch, "torchvision": parts.torchvision}
+def _is_project(pin: Pin, scratch: Path) -> bool:
+    return str(pin.url).startswith(scratch.as_uri()) and not str(pin.url).endswith(requirements.ARCHIVES)
+
+
+def _solved(solver: Solver, found: Gathered) -> list[Pin]:
+    target, wants, net = solver.target, found.wants, solver.uv.net
+    if refusal := misfits.python_refusal(target, wants):
+        raise refusal
+    project_indexes.check_listed(target, wants, _own_choice(list(map(requirements.name_of, wants.packages))), net)
+    try:
+        pins = solver.solve()
+    except solve.NoSolution as error:
+        message = f"The recipes of {target.name} do not fit its stack, or each other. {error.message}"
+        raise misfits.Search(solver).refusal(message) from None
+    project_indexes.check_listed(target, wants, _own_choice([pin.name for pin in pins]), net)
+    refusals.check(solver, pins)
+    return _preferring_wheels(solver, pins) if "--prefer-binary" in wants.options else pins
+
+
+def _own_choice(names: Sequence[str]) -> list[str]:
+    """Where the other packages come from is the stack's matter."""
+    return [
+        name
+        for name in names
+        if name not in STACKS_OWN and not requirements.is_among(name, [*builds().stack_packages, "torchaudio"])
+    ]
+
+
+def _preferring_wheels(solver: Solver, pins: list[Pin]) -> list[Pin]:
+    """uv has no --prefer-binary. So each package that has no wheel is tried with wheels only."""
+    for pin in hashing.source_only(solver, [pin for pin in pins if pin.name not in STACKS_OWN and not pin.url]):
+        solver.only_binary.append(pin.name)
+        try:
+            pins = solver.solve()
+        except solve.NoSolution:
+            solver.only_binary.pop()
+    return pins
+
+
+def _better_python(solver: Solver, pins: Sequence[Pin]) -> tuple[Amendment, list[str]]:
+    """Old pins have no wheels for a newer Python, and seldom compile for it."""
+    lacking = hashing.source_only(solver, pins)
+    best, fewest = None, lacking
+    for python in misfits.other_pythons(solver.target, solver.wants) if lacking else ():
+        with suppress(FailedError):
+            if len(left := hashing.source_only(solver, lacking, python)) < len(fewest):
+                best, fewest = python, left
+    if not best:
+        return Amendment(), []
+    better, names = Amendment(needs={"python": best}), ", ".join(str(pin) for pin in lacking if pin not in fewest)
+    return better, [
+        f"There is no wheel of {names} for Python {solver.target.python}, so the build compiles that, and may fail. "
+        f"With {better} in the recipe, it need not."
+    ]
+
+
+def _locked(one: ReadSource, checkouts: git.Checkouts) -> LockedSource:
+    source = one.source
+    return LockedSource(
+        git=str(source.git),
+        commit=checkouts.commits[source.address],
+        subdirectory=source.subdirectory,
+        is_application=bool(source.to),
+        gpu_compiler=source.gpu_compiler,
+    )
+
+
+def _decisions(target: Target, found: Gathered, lock: RecipeLock) -> list[str]:
+    notes = []
+    places = [one.source.to for one in found.read if one.source.to]
+    for one in found.read:
+        if one.source.to and one.source not in recipe_lock.sources(target):
+            origin = one.source.git or one.source.folder
+            if places.count(one.source.to) > 1:
+                raise InputError(
+                    f"{origin} is no package, and another source goes to {one.source.to}.",
+                    "Name it under `sources:`, with a `to:` of its own.",
+                )
+            notes.append(
+                f"{origin} is no package, so it is copied to {one.source.to}. "
+                f"Its source's key `to:` names another place."
+            )
+        if private := [
+            line
+            for line in one.project.wants.packages
+            if "?" in (archives.carried_url(line) or "") and "${" not in line
+        ]:
+            notes.append(
+                f"A file of {one.source.git or one.source.folder} has an address with a query, for "
+                f"{archives.described(private[0])}. That text goes into the image with the project. "
+                f"If it holds a token, write a variable such as ${{TOKEN}} in its place."
+            )
+    if dropped := [swap.name for swap in lock.swaps if not (swap.now or swap.why)]:
+        notes.append(f"Left out, as the stack has no use for them: {', '.join(dropped)}.")
+    if swapped := [str(swap) for swap in lock.swaps if swap.now or swap.why]:
+        notes.append(f"Swapped: {'; '.join(swapped)}.")
+    return notes
 
 
 def _versions(locked: Lock | RecipeLock | None) -> dict[str, str]:
     of_conda = [line.split()[:2] for line in locked.conda] if isinstance(locked, Lock) else []
-    of_pip = [line.split()[0].split("==") for line in (locked.pip if locked else []) if " @ " not in line]
+    lines = [*locked.pip, *(one.sdist for one in getattr(locked, "compiled", ()))] if locked else []
+    of_pip = [line.split()[0].split("==") for line in lines if " @ " not in line]
     usable = [
         (name, version) for name, version in of_conda if name[0].isalpha() and re.fullmatch(r"\d+(\.\d+)*", version)
     ]
     return {canonicalize_name(name): version for name, version in [*usable, *of_pip]}
-
-
-def _asked_by(source: Source, project: Path) -> Iterator[str]:
-    try:
-        requirements.folder_at(project, ".")
-        yield f"{project}[{','.join(source.extras)}]" if source.extras else str(project)
-        for one in (found for name in source.requirements for found in requirements.read(project / name)):
-            if isinstance(one, str):
-                yield one
-            elif one.git:
-                address = f"git+{one.git}@{one.ref}" if one.ref else f"git+{one.git}"
-                yield f"{address}#subdirectory={one.subdirectory}" if one.subdirectory else address
-            elif one.folder != str(project.resolve()):
-                raise ValueError(f"its requirements name the folder {Path(str(one.folder)).name}; make that a source")
-    except ValueError as error:
-        cause = str(error).replace(f"{project}/", "").replace(str(project), source.subdirectory or ".")
-        raise InputError(f"The source {source.git or source.folder} cannot be used: {cause}.") from None
-
-
-def _pins(output: str) -> list[Pin]:
-    found = filter(None, map(PIN.fullmatch, output.splitlines()))
-    return [Pin(m["name"], m["version"], m["url"], re.sub(r"-r \S+", "a recipe", m["via"] or "")) for m in found]
-
-
-def _check(target: Target, pins: list[Pin]) -> None:
-    for pin in pins:
-        if pin.name in STACKS_OWN and pin.url:
-            raise InputError(f"A recipe of {target.name} would replace {pin.name}, which is the stack's own.", REMEDY)
-        if pin.name == "torch" and not target.parts.torch:
-            raise InputError(f"{pin.asked_by} needs torch, and {target.stack} has none.", "Take a stack with torch.")
-        if harm := dict(target.parts.harmful_packages).get(pin.name):
-            raise InputError(
-                f"The recipes of {target.name} would add {pin.name}, for {pin.asked_by}, and that {harm}.",
-                f"Take a stack with a later torch. If the recipe works without, add `leave_out: [{pin.name}]` to it.",
-            )
-    foreign = [pin for pin in pins if NVIDIA_WHEELS.match(pin.name)]
-    if foreign and not BACKENDS[target.backend].takes_nvidia_wheels:
-        listed = "; ".join(f"{pin.name}, for {pin.asked_by}" for pin in foreign)
-        raise InputError(
-            f"{target.name} takes no wheel of NVIDIA's, and its recipes would add {listed}.",
-            f"If the recipe works without, add `leave_out: [{', '.join(pin.name for pin in foreign)}]` to it.",
-        )

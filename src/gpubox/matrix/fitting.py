@@ -1,17 +1,23 @@
 """Fitting recipes to a stack: its versions may move to what they need, and each of their choices is made."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from gpubox.locks import requirements
+from gpubox.locks import bound, gathering, requirements
+from gpubox.locks.dependencies import project
+from gpubox.locks.dependencies.reading import Reading, together
+from gpubox.matrix.application_clashes import refuse_clashes
 from gpubox.matrix.cookbook import Written, conflict
 from gpubox.matrix.offer import Offer
 from gpubox.matrix.recipe_schema import Condition, Option, RecipeContents, SourceEntry
-from gpubox.model.recipe import Recipe, RecipeCheck, Source
+from gpubox.model.recipe import Recipe, RecipeCheck, Source, Wants
 from gpubox.model.target import Stack, Target, target_name
+from gpubox.util.errors import InputError
 
 
 class Misfit(Exception):
@@ -39,7 +45,32 @@ def pythons(offer: Offer, recipes: Sequence[Written]) -> list[str]:
 
 def fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Target:
     """Raises Misfit with what is wrong for the stack's own versions."""
-    misfits = []
+    return next(_fitting(offer, arch_name, python, recipes))
+
+
+def with_builds(target: Target, offer: Offer, arch_name: str | None, recipes: Sequence[Written]) -> Target:
+    """The target with a torch for which its packages have builds. Where there is none, locking says so."""
+    try:
+        wants = gathering.gather(target).wants
+    except InputError:
+        return target
+    lacking = bound.lacking(wants, gathering.left_out(target), target)
+    # A pin of torch itself moves nothing unasked.
+    if not lacking or "torch" in lacking or "torchvision" in lacking:
+        return target
+    others = _fitting(offer, arch_name, target.python, recipes)
+    moved = next((one for one in others if not bound.lacking(wants, gathering.left_out(one), one)), None)
+    if not moved:
+        return target
+    notice = (
+        f"It has torch {moved.parts.torch}, as {target.parts.torch} has no such build of "
+        f"{', '.join(dict.fromkeys(lacking))}."
+    )
+    return replace(moved, notices=(notice,))
+
+
+def _fitting(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Iterator[Target]:
+    misfits, any_fits = [], False
     for stack in _stacks(offer, arch_name, python, recipes):
         target = replace(offer, stack=stack).target(arch_name, python)
         try:
@@ -48,10 +79,14 @@ def fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Writ
             misfits.append(misfit)
             continue
         _check_overlaps(fitted)
+        refuse_clashes(fitted)
         name = target_name(
             stack.name, (target.alias and target.archs[0]) or arch_name, python, [r.name for r in fitted]
         )
-        return replace(target, name=name, recipes=fitted)
+        any_fits = True
+        yield replace(target, name=name, recipes=fitted)
+    if any_fits:
+        return
     first = misfits[0]
     if pins := " and ".join(f"`{key}:`" for key in dict.fromkeys(first.keys) if key in offer.pinned):
         raise Misfit(f"{first}, as the matrix sets {pins}", first.keys)
@@ -110,19 +145,16 @@ def _resolve(written: Written, target: Target, origin: str) -> Recipe:
         variant += f".{number + 1}" if any(option.when.archs for option in options) else ""
 
     contents: list[RecipeContents] = [file, *taken.values()]
-    listed = [requirements.parse(line, written.folder) for one in contents for line in one.pip]
-    listed += [
-        found for one in contents for name in one.requirements for found in requirements.read(written.folder / name)
-    ]
+    listed = _listed(written, contents, target.python)
     sources = [_source(entry) for one in contents for entry in one.sources]
     lacks = {part: option.without for part, option in taken.items() if option.without}
     words = {"backend": target.backend, "toolkit": (target.parts.toolkit or "").replace(".", "")}
     return Recipe(
         name=written.name,
         variant=variant,
-        pip=tuple(dict.fromkeys(one for one in listed if isinstance(one, str))),
+        pip=listed.packages,
         leave_out=tuple(name for one in contents for name in one.leave_out),
-        sources=tuple(dict.fromkeys([*sources, *(one for one in listed if isinstance(one, Source))])),
+        sources=tuple(dict.fromkeys([*sources, *listed.sources])),
         apt=tuple(name for one in contents for name in one.apt),
         env=tuple({name: value for one in contents for name, value in one.env.items()}.items()),
         files=tuple({place: path for one in contents for place, path in one.files.items()}.items()),
@@ -133,13 +165,30 @@ def _resolve(written: Written, target: Target, origin: str) -> Recipe:
         excuses=tuple({name: reason for one in contents for name, reason in one.excuse.items()}.items()),
         run=tuple(line for one in contents for line in one.run),
         compilers=any(one.compilers for one in contents),
+        settings=replace(listed, packages=(), sources=()),
+        indexes=tuple(url for one in contents for url in one.indexes),
+        without_indexes=tuple(url for one in contents for url in one.without_indexes),
         application=file.application(),
     )
 
 
+def _listed(written: Written, contents: Sequence[RecipeContents], python: str) -> Wants:
+    """The recipe's files were read for one Python when it was loaded. Other lines may apply to this one."""
+    paths = [requirements.located(written.folder, name) for one in contents for name in one.requirements]
+    try:
+        lines = [requirements.wanted(line, written.folder, python) for one in contents for line in one.pip]
+        return together([*lines, *(project.file_wants(one, Reading(root=one.parent, python=python)) for one in paths)])
+    except ValueError as error:
+        raise InputError(f"The recipe {written.name} cannot be used with Python {python}: {error}.") from None
+
+
 def _source(entry: SourceEntry) -> Source:
     given = entry.model_dump(exclude_none=True)
-    return Source(**{key: tuple(value) if isinstance(value, list) else value for key, value in given.items()})  # type: ignore[arg-type]
+    source = Source(**{key: tuple(value) if isinstance(value, list) else value for key, value in given.items()})  # type: ignore[arg-type]
+    # A fault in the folder's files is reported when it is locked.
+    with suppress(ValueError):
+        return project.completed(source, Path(source.folder)) if source.folder else source
+    return source
 
 
 def _checks(written: Written, lacks: dict[str, str]) -> Iterator[RecipeCheck]:

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, model_validator
 
 from gpubox.locks import requirements
-from gpubox.matrix.application_schema import ApplicationKeys
+from gpubox.matrix.application_schema import ApplicationKeys, OwnPlace, refuse_build_keys
 from gpubox.matrix.recipe_values import (
     AptPackages,
     BackendName,
@@ -19,6 +19,7 @@ from gpubox.matrix.recipe_values import (
     LibraryGlob,
     Line,
     ModuleOrPackage,
+    Names,
     ProjectFolder,
     Reason,
     RequirementLine,
@@ -29,9 +30,9 @@ from gpubox.matrix.recipe_values import (
     Variable,
     Versions,
 )
-from gpubox.matrix.schema import Arch, GroupName, Name
+from gpubox.matrix.schema import Arch, GroupName, Index, Name
 from gpubox.model.recipe import CheckDevice
-from gpubox.util.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
+from gpubox.util.validation import FormatVersion, Section, any_case, keeps_spaces, matching, number_or_text, one_or_more
 
 
 class Condition(Section):
@@ -51,11 +52,15 @@ class SourceEntry(Section):
     folder: ProjectFolder | None = None
     """In place of `git`."""
     subdirectory: Inside | None = None
-    to: ImagePath | None = None
+    to: OwnPlace | None = None
     """For an application: the place in the image that the project is copied to. No wheel is built."""
-    extras: Annotated[list[Annotated[str, matching(r"\w[\w.-]{0,60}", "an extra's name")]], one_or_more] = []
+    extras: Names = []
+    groups: Names = []
+    """Dependency groups of its pyproject.toml."""
+    pins: bool = True
+    """Whether the pins of its uv.lock, pylock.toml or poetry.lock hold."""
     requirements: Annotated[list[Inside], one_or_more] = []
-    """Requirements files in the project."""
+    """Dependency files in the project."""
     apt: AptPackages = []
     """For the build alone."""
     build: Annotated[list[Shell], one_or_more] = []
@@ -67,6 +72,7 @@ class SourceEntry(Section):
     def _one_place(self) -> "SourceEntry":
         if bool(self.git) == bool(self.folder) or (self.folder and self.ref):
             raise ValueError("give either `git`, with any `ref`, or `folder`")
+        refuse_build_keys(dict(self))
         return self
 
 
@@ -74,16 +80,20 @@ class RecipeContents(Section):
     pip: Annotated[list[RequirementLine], one_or_more] = []
     """Packages, git+ addresses and ./folders."""
     requirements: Annotated[list[RequirementsFile], one_or_more] = []
-    """Requirements files."""
-    leave_out: Annotated[list[Annotated[str, matching(r"\w[\w.-]{0,99}", "a package's name")]], one_or_more] = []
+    """Requirements files, or a pyproject.toml, pylock.toml or environment.yml."""
+    indexes: Annotated[list[Index], one_or_more] = []
+    """Further package indexes, such as those that a project's files name."""
+    without_indexes: Annotated[list[Index], one_or_more] = []
+    """Indexes that a project's files name, and that are passed over."""
+    leave_out: Annotated[list[Annotated[str, matching(r"[\w*?][\w.*?-]{0,99}", "a name or a glob")]], one_or_more] = []
     """Packages that are not added or changed, whatever asks for them."""
     sources: list[SourceEntry] = []
-    """Projects that are built into wheels."""
+    """Projects that are built into wheels, or copied."""
     apt: AptPackages = []
     env: dict[Variable, Value] = {}
     files: dict[ImagePath, HostPath] = {}
     """Paths in the image, each with a file or folder of yours."""
-    run: Annotated[list[Shell], Field(max_length=100), one_or_more] = []
+    run: Entries = []
     """Shell lines that run in the image, as the last step of its build."""
     compilers: bool = False
     """Put the stack's GPU compiler into the image."""
@@ -102,7 +112,7 @@ class Option(RecipeContents):
 class CheckEntry(Section):
     run: Entries
     """A text for bash, or a list of which each entry must pass. Exit code 0 passes, and 77 skips."""
-    expect: Line | None = None
+    expect: Annotated[Line, keeps_spaces] | None = None
     """Text that it must print."""
     server: Shell | None = None
     """Started first, and stopped afterwards."""

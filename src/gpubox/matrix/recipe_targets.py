@@ -7,6 +7,8 @@ from functools import cache
 from typing import Protocol
 
 from gpubox.backends import distance
+from gpubox.locks import outdated, recipe_lock
+from gpubox.locks.store import Locks
 from gpubox.matrix import fitting
 from gpubox.matrix.cookbook import Cookbook
 from gpubox.matrix.offer import NamedTarget, Offer
@@ -25,6 +27,9 @@ class Menu(Protocol):
     @property
     def cookbook(self) -> Cookbook: ...
 
+    @property
+    def locks(self) -> Locks: ...
+
 
 def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedTarget:
     """The target with the Python that was named, or else the first that suits the recipes. Raises InputError."""
@@ -42,15 +47,30 @@ def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedT
 
 
 def target(matrix: Menu, choice: NamedTarget) -> Target:
-    found = _fitted(matrix, choice, choice.python)[1]
+    found = _as_locked(matrix, choice, _fitted(matrix, choice, choice.python)[1])
     for warning in (warning for name in choice.recipes for warning in matrix.cookbook.get(name).warnings):
         _warn_once(warning)
-    notices = []
+    notices = list(found.notices)
     for part, reason in _lacks(found).items():
         nearest = next((other.tag for other in _alternatives(matrix, choice) if part not in _lacks(other)), None)
         where = f"The nearest target that has it is {nearest}." if nearest else "No target has it for that card."
         notices.append(f"It comes without {part}: {reason}. {where}")
     return replace(found, notices=tuple(notices))
+
+
+def _as_locked(matrix: Menu, choice: NamedTarget, plain: Target) -> Target:
+    """A target moves to the torch that its packages need, unless that would pass over a lock that it already has."""
+    recipes = matrix.cookbook.combined(choice.recipes)
+    moved = fitting.with_builds(plain, matrix.offers[choice.stack], choice.arch_name, recipes)
+    moved = moved if choice.has_llama else moved.without_llama()
+    for one in (moved, plain):
+        # A fault in a lock or in a project is reported by the task that needs them.
+        with suppress(InputError):
+            if lock := recipe_lock.find(one, matrix.locks):
+                if notice := outdated.notice(one, lock, matrix.locks):
+                    _warn_once(f"{one.tag}: {notice}")
+                return one
+    return moved
 
 
 @cache
@@ -70,7 +90,8 @@ def _fitted(matrix: Menu, choice: NamedTarget, named: str | None) -> tuple[Named
         raise fitting.Misfit(offer.backend.why_not_python(offer.stack, named) or f"the matrix has no Python {named}")
     for python in [named] if named else pythons:
         try:
-            return replace(choice, python=python), fitting.fit(offer, choice.arch_name, python, recipes)
+            found = fitting.fit(offer, choice.arch_name, python, recipes)
+            return replace(choice, python=python), found if choice.has_llama else found.without_llama()
         except fitting.Misfit as misfit:
             misfits.append(misfit)
     raise misfits[0]

@@ -9,7 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, Wit
 
 from gpubox.backends import BACKENDS, GPU_BACKENDS, builtin_stacks
 from gpubox.locks import requirements
-from gpubox.util.validation import any_case, hint, matching, number_or_text, one_or_more
+from gpubox.locks.dependencies import project
+from gpubox.locks.dependencies.reading import Reading
+from gpubox.util.text import excerpt
+from gpubox.util.validation import any_case, hint, keeps_spaces, matching, number_or_text, one_or_more
 
 # The image's Python and its libraries are found through these.
 OWN_VARIABLES = ("PATH", "PYTHONHOME", "PYTHONNOUSERSITE")
@@ -21,23 +24,27 @@ def _folder(info: ValidationInfo) -> Path:
 
 
 def _requirement(text: str, info: ValidationInfo) -> str:
-    requirements.parse(text, _folder(info))
+    requirements.wanted(text, _folder(info))
     return text
 
 
 def _requirements_file(text: str, info: ValidationInfo) -> str:
-    requirements.read(_folder(info) / text)
+    path = requirements.located(_folder(info), text)
+    project.file_wants(path, Reading(root=path.parent))
     return text
 
 
 def _project_folder(text: str, info: ValidationInfo) -> str:
-    return requirements.folder_at(_folder(info), text)
+    path = requirements.located(_folder(info), text)
+    if not path.is_dir():
+        raise ValueError(f"there is no folder {excerpt(str(path), 200)!r}; paths start from the recipe's folder")
+    return str(path.resolve())
 
 
 def _host_path(text: str, info: ValidationInfo) -> str:
-    path = _folder(info) / Path(text).expanduser()
+    path = requirements.located(_folder(info), text)
     if not (path.is_file() or path.is_dir()):
-        raise ValueError(f"there is no {str(path)[:200]!r}; paths start from the recipe's folder")
+        raise ValueError(f"there is no {excerpt(str(path), 200)!r}; paths start from the recipe's folder")
     return str(path.resolve())
 
 
@@ -47,7 +54,7 @@ def _versions(text: str) -> str:
     try:
         return str(SpecifierSet(spelt_out[:200]))
     except InvalidSpecifier:
-        raise ValueError(f"{text[:80]!r} is not a version or a range, such as 3.11 or '>=2.6,<3'") from None
+        raise ValueError(f"{excerpt(text)!r} is not a version or a range, such as 3.11 or '>=2.6,<3'") from None
 
 
 def _variable(name: str) -> str:
@@ -61,7 +68,7 @@ def _variable(name: str) -> str:
 
 def _one_line(text: str) -> str:
     if len(text) > 2000 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
-        raise ValueError(f"{text[:80]!r} is not one line of up to 2,000 characters")
+        raise ValueError(f"{excerpt(text)!r} is not one line of up to 2,000 characters")
     return text
 
 
@@ -86,7 +93,7 @@ def _short_enough(entries: list[str]) -> list[str]:
 def _among(known: list[str]) -> AfterValidator:
     def check(text: str) -> str:
         if text not in known:
-            raise ValueError(f"{text[:80]!r} is unknown; {hint(text, known)}")
+            raise ValueError(f"{excerpt(text)!r} is unknown; {hint(text, known)}")
         return text
 
     return AfterValidator(check)
@@ -114,6 +121,7 @@ Value = Annotated[
     Line,
     BeforeValidator(lambda value: "" if value is None else value),
     WithJsonSchema({"type": ["string", "number", "boolean", "null"]}),
+    keeps_spaces,
 ]
 ModuleOrPackage = Annotated[str, matching(r"\w[\w.-]{0,199}", "a module's or a package's name")]
 Reason = Annotated[Line, BeforeValidator(_reason), WithJsonSchema({"type": "string", "minLength": 1})]
@@ -123,3 +131,4 @@ StackName = Annotated[str, _among(list(builtin_stacks())), any_case]
 RequirementLine = Annotated[str, AfterValidator(_requirement)]
 RequirementsFile = Annotated[Line, AfterValidator(_requirements_file)]
 ProjectFolder = Annotated[Line, AfterValidator(_project_folder)]
+Names = Annotated[list[Annotated[str, matching(r"\w[\w.-]{0,60}", "an extra's or a group's name")]], one_or_more]

@@ -30,11 +30,53 @@ class Source:
     groups: tuple[str, ...] = ()
     # In place of `git` or `folder`: the lock's line for a source archive on the index.
     sdist: str | None = None
+    # Whether the pins of its uv.lock, pylock.toml or poetry.lock hold.
+    pins: bool = True
+    # The package's name, where the requirement that leads here gives it.
+    name: str = field(default="", compare=False)
 
     @property
     def address(self) -> str:
         """The address of a git source, as a lock names it."""
         return f"{self.git} {self.ref or 'HEAD'}"
+
+
+@dataclass(frozen=True)
+class ProjectIndex:
+    """A package index that a project names in one of its files."""
+
+    url: str
+    where: str
+    # The one package that is to come from it, if it is not for all.
+    package: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wants:
+    """What dependency files ask for, whichever tool they are for. Texts are requirements as pip writes them."""
+
+    packages: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    # The next four apply to a package only if something requires it.
+    constraints: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
+    # From a lock file or an export, so those of the stack's own packages may be swapped.
+    pins: tuple[str, ...] = ()
+    # Packages that do not come from an index, each with its source or its address.
+    origins: tuple[tuple[str, Source | str], ...] = ()
+    # Packages, each with a SHA-256 that one of its files may have.
+    hashes: tuple[tuple[str, str], ...] = ()
+    # pip's options, each as one word, such as --no-binary=opencc.
+    options: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
+    indexes: tuple[ProjectIndex, ...] = ()
+    # Ranges of Python versions, each with the file that asks for it.
+    pythons: tuple[tuple[str, str], ...] = ()
+    # What the user should know, such as parts that were not taken.
+    notes: tuple[str, ...] = ()
+
+    def __add__(self, other: "Wants") -> "Wants":
+        return Wants(**{key: tuple(dict.fromkeys(ours + getattr(other, key))) for key, ours in vars(self).items()})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,4 +120,9 @@ class Recipe:
     # Shell lines that end the image's build.
     run: tuple[str, ...] = ()
     compilers: bool = False
+    # What its requirements files say besides `pip` and `sources`.
+    settings: Wants = field(default_factory=Wants)
+    # Projects' own indexes: those that are used, and those that are passed over.
+    indexes: tuple[str, ...] = ()
+    without_indexes: tuple[str, ...] = ()
     application: Application = field(default_factory=Application)

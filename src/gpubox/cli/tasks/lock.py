@@ -1,6 +1,6 @@
 """The `lock` task."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from invoke import Context
 
@@ -17,12 +17,15 @@ def lock(
 ) -> None:
     """Lock packages, git sources and base images, and print what changed."""
     from gpubox.locks.relock import Relocker
+    from gpubox.locks.store import Locks
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
-    from gpubox.util import network
+    from gpubox.util import files, network
 
     loaded = load(matrix)
-    chosen = select(loaded, target or ["release"])
+    with files.scratch() as empty:
+        # An old lock can hold a target at a torch that it would now leave.
+        chosen = select(replace(loaded, locks=Locks(empty)) if update else loaded, target or ["release"])
     if is_dry(c):
         report_dry("update the locks of" if update else "make any missing lock of", [one.name for one in chosen], json)
         return

@@ -1,0 +1,1 @@
+"""Reading the dependency files that projects have. Each reader gives `Wants`, or raises ValueError."""
