@@ -92,6 +92,9 @@ class SourceIndex(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.getvalue())
 
+    def do_HEAD(self):
+        self.send_error(403)
+
     def log_message(self, *_):
         pass
 

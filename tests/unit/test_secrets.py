@@ -5,6 +5,7 @@ import random
 import pytest
 
 from gpubox.build.log import build_log
+from gpubox.host import troubles
 from gpubox.util.errors import InputError
 from gpubox.util.text import excerpt, masked
 from support import gpubox, mutated
@@ -82,6 +83,14 @@ def test_a_builds_log_and_its_failure_hold_no_secret(capsys):
         failure = str(log.failure("The build"))
     assert "private_token=****" in failure
     assert SECRET[:3] not in failure + log.path.read_text() + capsys.readouterr().err
+
+
+@pytest.mark.parametrize("padding", [0, 150, 500])
+def test_a_line_that_explain_quotes_holds_no_secret(padding):
+    failure = "RuntimeError: HIP error: invalid device function"
+    [found] = troubles.search(f"https://{SECRET * 20}@example.org {'x' * padding} {failure} /a?key={SECRET}")
+    assert failure in found.text
+    assert SECRET[:3] not in found.text
 
 
 LOGINS = [f"me:{SECRET}@", f"{SECRET}@", f"{SECRET}.{'x' * 200}@"]

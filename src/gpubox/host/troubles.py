@@ -74,14 +74,16 @@ class Sighting:
 
 def search(log: str) -> list[Sighting]:
     """The first sighting of each known failure, in the order of the log."""
-    log = "\n".join(map(masked, NOISE.sub("", log).split("\n")))
+    log = NOISE.sub("", log)
     pieces = "\n".join(_pieces(log.split("\n")))
     found = []
     for id, trouble in catalogue().all.items():
         matches = (re.search(pattern, pieces, re.MULTILINE) for pattern in trouble.signatures)
         if first := min(filter(None, matches), key=re.Match.start, default=None):
-            start = max(pieces.rfind("\n", 0, first.start()) + 1, first.end() - SHOWN_WIDTH)
-            text = pieces[start : start + SHOWN_WIDTH].partition("\n")[0].strip(" \t\0")
+            begin = pieces.rfind("\n", 0, first.start()) + 1
+            start = max(0, len(masked(pieces[begin : first.end()])) - SHOWN_WIDTH)
+            shown = masked(pieces[begin : first.end() + PIECE])[start : start + SHOWN_WIDTH]
+            text = shown.partition("\n")[0].strip(" \t\0")
             line = pieces.count("\n", 0, first.start()) - pieces.count("\0", 0, first.start()) + 1
             found.append(Sighting(id=id, line=line, text=text))
     hidden = {id for sighting in found for id in catalogue().all[sighting.id].hides}

@@ -1,4 +1,4 @@
-"""What a project's .gitignore files name. git itself is asked, with no rule of this host's, so every checkout agrees."""
+"""What the .gitignore files of a project name. No rule of this host counts, so that every checkout agrees."""
 
 import os
 import shutil

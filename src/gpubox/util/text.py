@@ -22,10 +22,12 @@ LOGIN_FORMS = (
     rf"{AFTER_SCHEME}[^\s/]{{1,4000}}(?=@)",
     # A registry or a proxy is written with no scheme.
     rf"(?<![\w:/@.%+$-])[\w.%+$-]{{1,200}}:(?!/)[^\s'\"]{{1,4000}}?{HOST_AHEAD}",
-    # A quotation that was cut off before its @ has a port that is no number, or a host with no dot.
-    rf"(?:(?<=http://)|(?<=https://))(?:[\w.%+-]{{0,200}}:{NO_PORT}[^\s/'\"]+|(?!localhost)[\w%+=-]+)(?=['\"])",
 )
 LOGIN = re.compile("|".join(LOGIN_FORMS))
+# A quotation that was cut off before its @ has a port that is no number, or a host with no dot.
+CUT_LOGIN = re.compile(
+    rf"(?:(?<=http://)|(?<=https://))(?:[\w.%+-]{{0,200}}:{NO_PORT}[^\s/'\"]+|(?!localhost)[\w%+=-]+)(?=['\"])"
+)
 # Any key may hold the token. Some libraries name the path alone, with no host.
 QUERY = re.compile(r"((?::/|(?<![^\s'\"`(=])/)[^\s?]{0,2000}\?)([^\s#'\"`<>]*[^\s#'\"`<>).,:;])")
 CONDA_TOKEN = re.compile(r"(?<=/t/)[\w-]{20,}")
@@ -35,11 +37,16 @@ NO_SECRET = re.compile(r"git|([\w.-]+:)?\$\{\w+\}(:\$\{\w+\})?")
 
 def masked(text: str) -> str:
     """The text with no login, and no value of a query, in any address. A variable such as ${TOKEN} stays."""
-    if not re.search(r":/|[@?]", text):
-        return text
-    text = LOGIN.sub(lambda login: _mask(login[0]), text)
-    text = QUERY.sub(lambda found: found[1] + "&".join(map(_masked_field, found[2].split("&"))), text)
-    return CONDA_TOKEN.sub(MASK, text)
+    return re.sub(r"\S+", _masked_word, text) if re.search(r":/|[@?]", text) else text
+
+
+def _masked_word(found: re.Match[str]) -> str:
+    word = found[0]
+    if "@" in word:
+        word = LOGIN.sub(lambda login: _mask(login[0]), word)
+    if "?" in word:
+        word = QUERY.sub(lambda query: query[1] + "&".join(map(_masked_field, query[2].split("&"))), word)
+    return CONDA_TOKEN.sub(MASK, CUT_LOGIN.sub(MASK, word)) if "://" in word else word
 
 
 def _mask(secret: str) -> str:
