@@ -24,6 +24,8 @@ def context_of(tmp_path, **recipe):
 def project(tmp_path):
     top = tmp_path / "project"
     write(top, {"common/util.py": b"shared", "web/main.py": b"main", "web/output/.gitkeep": b"", "web/tool": b"echo"})
+    private = "six\r\nfoo @ https://example.org/foo-1-py3-none-any.whl?private_token=SECRET\r\n"
+    write(top, {"web/requirements.txt": private.encode(), "web/requirements/gpu.txt": private.encode("utf-16")})
     (top / "web/tool").chmod(0o755)
     (top / "web/main.py").chmod(0o600)
     for name, destination in {"web/app.py": "main.py", "web/results": "output", "web/common": "../common"}.items():
@@ -52,6 +54,8 @@ def test_an_application_is_copied_with_its_modes_and_links_and_no_history(
     assert (web / "common/util.py").read_text() == "shared"
     assert (web / "common").is_symlink() == (not subdirectory)
     assert not list(out.rglob(".git"))
+    for name in ("requirements.txt", "requirements/gpu.txt"):
+        assert (web / name).read_text() == "six\nfoo @ https://example.org/foo-1-py3-none-any.whl?private_token=****\n"
 
 
 def test_a_subdirectory_that_is_not_there_is_named(tmp_path, project):

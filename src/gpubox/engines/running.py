@@ -89,8 +89,9 @@ def command_line(request: RunRequest) -> list[str]:
     engine, backend = request.engine, GPU_BACKENDS.get(request.target.backend)
     hub_mounts, hub_env = _hub(request.user)
     mounts = [*_mount(Path.cwd(), WORKSPACE), *hub_mounts]
+    name = (request.user or "").partition(":")[0]
     # The image may have no account with this id, and torch asks for a name and a home.
-    env = {"HOME": "/tmp", "USER": "user", **hub_env}
+    env = {"HOME": "/tmp", "USER": name if re.match("[a-z_]", name) else "user", **hub_env}
     if paths.cache_dir().is_dir():
         mounts += _mount(paths.cache_dir(), OWN_CACHE, read_only=True)
         env["GPUBOX_CACHE"] = OWN_CACHE

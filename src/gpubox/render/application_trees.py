@@ -7,13 +7,22 @@ from pathlib import Path
 
 from gpubox.locks import trees
 from gpubox.model.recipe import Source
+from gpubox.util import files, paths
 from gpubox.util.errors import InputError
+from gpubox.util.text import masked
+
+# The files that list a project's packages. The address of a private one may hold a token, which must not be shipped.
+PACKAGE_LISTS = (
+    *("*requirements*.txt", "*requirements*.in", "requirements/*", "*constraints*.txt"),
+    *("pyproject.toml", "*.lock", "pylock*.toml", "Pipfile", "environment*.y*ml"),
+)
 
 
 def application_files(source: Source, name: str) -> dict[str, bytes]:
     """`name` is its folder in the context."""
     settings: dict[str, object] = {"git": source.git, "ref": source.ref or "HEAD", "subdirectory": source.subdirectory}
-    settings |= {"programs": [], "links": {}}
+    lists = (*PACKAGE_LISTS, *source.requirements)
+    settings |= {"programs": [], "links": {}, "package_lists": lists}
     own: dict[str, bytes] = {}
     if source.folder:
         top = Path(source.folder, source.subdirectory).resolve()
@@ -23,6 +32,7 @@ def application_files(source: Source, name: str) -> dict[str, bytes]:
         own = {path.removeprefix("tree/"): content for path, content in read.items()}
         links = _inner_links(top, {part for path in map(Path, own) for part in (path, *path.parents)})
         own = {path: content for path, content in own.items() if not _is_among(Path(path), links)}
+        own |= {path: _without_secrets(own[path]) for path in own if any(map(Path(path).match, lists))}
         settings |= {
             "subdirectory": "",
             "programs": sorted(path for path in own if own[path] and (top / path).stat().st_mode & 0o100),
@@ -30,8 +40,16 @@ def application_files(source: Source, name: str) -> dict[str, bytes]:
         }
     return {
         f"{name}/settings.json": json.dumps(settings).encode(),
+        # What git brings is seen only in the build.
+        **({f"{name}/masking.py": (paths.PACKAGE / "util" / "text.py").read_bytes()} if source.git else {}),
         **{f"{name}/tree/{path}": content for path, content in own.items()},
     }
+
+
+def _without_secrets(content: bytes) -> bytes:
+    text = files.decoded(content)
+    clean = "".join(masked(line) if "://" in line else line for line in text.splitlines(keepends=True))
+    return content if clean == text else clean.encode()
 
 
 def _inner_links(top: Path, copied: set[Path]) -> dict[Path, str]:

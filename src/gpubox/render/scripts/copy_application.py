@@ -1,10 +1,12 @@
 """Put an application's files where the image takes them from. Usage: copy_application.py FOLDER OUTPUT
 
-FOLDER has settings.json, and the project as tree/ or tree.tar. With neither, git fetches it.
+FOLDER has settings.json, and the project as tree/ or tree.tar. With neither, git fetches it. A source from git
+comes with masking.py, which hides the logins and tokens in addresses.
 """
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -49,6 +51,17 @@ def copy(source: Path, place: Path, top: Path, followed: tuple[Path, ...] = ()) 
         place.chmod(0o777 if source.stat().st_mode & 0o100 else 0o666)
 
 
+def mask_package_lists() -> None:
+    masked = runpy.run_path(str(folder / "masking.py"))["masked"]
+    for path in output.rglob("*"):
+        if any(map(path.match, settings["package_lists"])) and path.is_file() and not path.is_symlink():
+            content = path.read_bytes()
+            text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8", "replace")
+            clean = "".join(masked(line) if "://" in line else line for line in text.splitlines(keepends=True))
+            if clean != text:
+                path.write_text(clean, encoding="utf-8")
+
+
 if (folder / "tree.tar").exists():
     call("tar", "--extract", "--no-same-owner", "--file", folder / "tree.tar", "--directory", folder)
 elif settings["git"]:
@@ -67,4 +80,6 @@ project = (tree / settings["subdirectory"]).resolve()
 if not (project.is_dir() and project.is_relative_to(tree)):
     sys.exit(f"error: {settings['git']} has no folder {settings['subdirectory']}; check the source's `subdirectory`")
 copy(project, output, project)
+if settings["git"]:
+    mask_package_lists()
 shutil.rmtree(folder)
