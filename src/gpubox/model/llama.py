@@ -11,6 +11,17 @@ DEPENDENCIES = ("diskcache", "jinja2", "numpy", "typing-extensions")
 # What the wheel and those of other projects expect of the system, in a newer version than any base has.
 RUNTIME_LIBRARIES = ("libgomp", "libstdcxx")
 PACKAGING = (f"python={DEFAULT_PYTHON}", "pip", "scikit-build-core", "wheel", "patchelf")
+# The starts of the names of the packages that make up conda-forge's gcc.
+GCC_PACKAGES = (
+    "binutils",
+    "gcc",
+    "gxx",
+    "kernel-headers",
+    "libgcc-devel",
+    "libsanitizer",
+    "libstdcxx-devel",
+    "sysroot",
+)
 # For a compile with the system's compilers. The CMake files of old ROCm releases predate CMake 4.
 BUILD_TOOLS = Environment(name="build-tools", python=DEFAULT_PYTHON, conda=("cmake<4", "ninja", "ccache", *PACKAGING))
 

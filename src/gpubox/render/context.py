@@ -123,7 +123,9 @@ def _toolchain_lists(target: Target, locks: Locks) -> dict[str, str]:
     listed = _conda_list(parts.toolchain, locks).splitlines()
     lines = [line for line in listed if not line.startswith(parts.bundled_packages)]
     compiler = [line for line in lines if line.startswith(parts.compiler_packages)]
-    tools = [line for line in lines if line not in compiler]
+    # Debian's gcc finds the headers of a source's `apt`. That of a user's own base may be too new for nvcc.
+    unwanted = llama.GCC_PACKAGES if parts.base.suite else ()
+    tools = [line for line in lines if line not in compiler and not line.startswith(unwanted)]
     return {"locks/compiler.txt": _lines(compiler), "locks/build-tools.txt": _lines(tools)}
 
 

@@ -10,7 +10,7 @@ from gpubox.model.recipe import Source
 from gpubox.model.target import Target
 from gpubox.util import files
 
-# Where a source's build has CMake, Ninja and conda-forge's gcc.
+# Where a source's build has CMake and Ninja.
 TOOLCHAIN = "/opt/gpubox/toolchain"
 # The files of the context that decide what a build gives. Their text is part of the wheel's name.
 INPUTS = ("locks/conda.txt", "locks/pip.txt", "scripts/build-source", "scripts/make_wheel.py")
