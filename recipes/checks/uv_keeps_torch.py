@@ -10,7 +10,7 @@ from pathlib import Path
 STACK = ("torch", "torchvision")
 
 
-def write_wheel(name, release, requires=""):
+def write_wheel(name: str, release: str, requires: str = "") -> None:
     stem = f"{name}-{release}"
     with zipfile.ZipFile(f"{stem}-py3-none-any.whl", "w") as wheel:
         metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {release}\n{requires}"
@@ -19,7 +19,7 @@ def write_wheel(name, release, requires=""):
         wheel.writestr(f"{stem}.dist-info/RECORD", "")
 
 
-def plan(*arguments):
+def plan(*arguments: str) -> tuple[set[str], str]:
     """The packages that uv would install, and all that it said."""
     offline = ["--no-index", f"--find-links={Path.cwd()}", "--no-cache"]
     command = ["uv", "pip", "install", "--dry-run", f"--python={sys.executable}", *offline, *arguments]

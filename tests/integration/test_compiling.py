@@ -10,9 +10,13 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 import yaml
 
+from gpubox import engines
+from gpubox.build.base_image import ensure_base
+from gpubox.build.log import build_log
+from gpubox.model.target import DEBIAN_12
 from gpubox.util import files, network
 from stand_ins import write
-from support import ROOT, details, run, serving
+from support import ROOT, details, gpubox, run, serving
 
 SCRIPTS = ROOT / "src/gpubox/render/scripts"
 # It asks for another torch than any target here has, and for a package that the stack lacks.
@@ -43,14 +47,16 @@ CUDA = "cuda12.6-sm90-devel-nollama"
 @pytest.fixture
 def own(podman, tmp_path, cleanup):
     """Runs a task beside a recipe `own`, whose source is a folder with that tree."""
-    (matrix := tmp_path / "matrix.yaml").write_text("version: 1\nstacks: {cpu: , cuda12.6: }")
+    (matrix := tmp_path / "matrix.yaml").write_text("version: 1\nstacks: {cpu: , cuda12.6: , opencl: }")
 
     def task(name, target, *flags, tree=EXTENSION, source=None, expect=0, **keys):
         write(tmp_path / "recipes/doubling", tree)
         recipe = {"version": 1, "sources": [{"folder": "doubling", **(source or {})}], **keys}
         (tmp_path / "recipes/own.yaml").write_text(yaml.safe_dump(recipe))
         cleanup.callback(podman.cli, "rmi", "--ignore", "--no-prune", f"localhost/gpubox:{target}")
-        return podman.gpubox(name, "--target", target, "--matrix", matrix, *flags, expect=expect)
+        return (gpubox if name == "render" else podman.gpubox)(
+            name, "--target", target, "--matrix", matrix, *flags, expect=expect
+        )
 
     return task
 
@@ -147,6 +153,28 @@ def test_a_build_that_skips_its_kernels_fails_unless_told(own, source, said):
     tree = {**EXTENSION, "setup.py": CAUTIOUS_SETUP}
     done = own("build", "cuda12.6-sm90-nollama-own", tree=tree, source=source, expect=int(bool(said)))
     assert (said or "building the image") in " ".join(done.stderr.split())
+
+
+@pytest.mark.long
+def test_a_stack_with_a_builder_compiles_there_with_the_images_python(podman, own, tmp_path, cleanup):
+    """As on ROCm. The build stops at the source's wheel, which spares the compile of llama.cpp."""
+    steps = ["test -e /usr/include/clblast.h", "cmake --version", "python -c 'import diskcache'"]
+    tree = {"pyproject.toml": b'[project]\nname = "doubling"\nversion = "1"\n', "doubling.py": b""}
+    own("render", "opencl-own", "--out", tmp_path / "out", tree=tree, source={"gpu_compiler": True, "build": steps})
+    lines, tag = [], "localhost/gpubox-test:source-wheel"
+    with engines.connect("podman") as available, network.host_network() as net, build_log("test") as log:
+        request = engines.BuildRequest(
+            context=tmp_path / "out/opencl-own",
+            tag=tag,
+            stage="source-1-wheel",
+            args={"BASE_IMAGE": ensure_base(available.first(), DEBIAN_12, net, log)},
+            labels={},
+            secrets=net.secrets,
+        )
+        assert available.first().build(request, lines.append), "\n".join(lines[-40:])
+        cleanup.callback(podman.cli, "rmi", "--no-prune", tag)
+    podman.cli("save", "--output", tmp_path / "wheel.tar", tag)
+    assert b"doubling-1-py3-none-any.whl" in (tmp_path / "wheel.tar").read_bytes()
 
 
 def test_a_source_archive_is_taken_by_its_hash_and_nothing_of_it_runs(tmp_path, cleanup):

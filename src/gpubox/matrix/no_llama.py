@@ -31,4 +31,4 @@ def _installs_llama(recipe: Recipe) -> bool:
         return False
     # Whether a line with a marker applies is for the lock to find out.
     names = (re.split(r"[^\w.-]", line)[0] for line in recipe.pip if ";" not in line)
-    return llama.PACKAGE in map(canonicalize_name, names)
+    return any(canonicalize_name(name) == llama.PACKAGE for name in names)

@@ -23,7 +23,7 @@ from gpubox.model.target import (
 )
 from gpubox.render import applications, source_stages
 from gpubox.render.additions import additions
-from gpubox.util import files, templating
+from gpubox.util import files, outputs, templating
 from gpubox.util.errors import InputError
 from gpubox.util.paths import BUILD_SCRIPTS, PROBES
 
@@ -150,7 +150,7 @@ def _rpath(target: Target) -> str:
 
 def check_destination(folder: Path) -> None:
     """Rendering replaces the whole folder, so it must be one that an earlier render made."""
-    if folder.exists() and not (folder / "config" / "target.json").is_file():
+    if folder.exists() and not outputs.is_rendered(folder):
         raise InputError(f"{folder} exists, and gpubox did not render it.", "Move it, or name another --out.")
 
 

@@ -51,7 +51,7 @@ def source_stages(
     stages = []
     tree: dict[str, bytes] = {}
     for name, source in sources.items():
-        project = trees.read(Path(source.folder), "tree") if source.folder else {}
+        project = trees.read_source(source, "tree") if source.folder else {}
         settings, steps = _settings(source, target), "".join(f"{line}\n" for line in source.build).encode()
         # These change no wheel, and only a build with no lock reads them.
         needs = {"requirements": " ".join(source.requirements), "extras": ",".join(source.extras)}
