@@ -133,6 +133,15 @@ def test_targets_that_share_a_layer_or_a_compile_share_a_job():
     assert not jobs.divide([replace(step, action="wait") for step in steps(*names)])
 
 
+def test_a_target_without_llama_cpp_shares_no_compile_and_counts_as_none():
+    names = ["cpu-nollama", "cuda12.6-sm90-nollama", "cuda12.6-sm86", "cuda12.6-sm90"]
+    assert [job.targets for job in jobs.divide(steps(*names), most_compiles=1)] == [
+        "cpu-nollama",
+        "cuda12.6-sm90-nollama,cuda12.6-sm86",
+        "cuda12.6-sm90",
+    ]
+
+
 def test_there_are_never_more_jobs_than_github_allows():
     apart = [Step(target=t, inputs="", wheel=t.name, action="build", reason="") for t in everything(MATRIX)]
     divided = jobs.divide(apart, most_compiles=1)

@@ -17,7 +17,8 @@ def print_ways_in(selector: str) -> None:
     for target in select(matrix, [selector]):
         way, probe = advise(host, matrix, target).case.way, "debug-pytorch" if target.parts.torch else "debug-llama"
         assert way
-        print(f"\nTo get into {target.tag}, and then try `chat-gguf` or `{probe}`:\n")
+        chat = "`chat-gguf` or " if target.has_llama else ""
+        print(f"\nTo get into {target.tag}, and then try {chat}`{probe}`:\n")
         print("    " + (".venv/bin/" if way.command.startswith(paths.COMMAND) else "") + way.command)
         if target.alias:
             print(f"\n{unofficial(target)}")

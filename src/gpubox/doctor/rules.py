@@ -124,7 +124,7 @@ def engine_and_disk(case: Case) -> Iterator[Finding]:
         yield case.finding("no-engine", "error", f"No container engine works: {faults.rstrip('.')}.")
     if not host.engine or not chosen:
         return
-    needed = chosen.parts.install_gb + chosen.parts.compile_gb
+    needed = chosen.parts.install_gb + (chosen.parts.compile_gb if chosen.has_llama else 0)
     if host.engine.copies_layers:
         needed *= COPYING_FACTOR
         yield case.finding("vfs-storage", "warning", f"{host.engine.name} stores images with the vfs driver.")

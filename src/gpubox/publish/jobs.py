@@ -35,7 +35,7 @@ def _sharing(steps: Sequence[Step]) -> list[list[Step]]:
     groups: list[tuple[set[Hashable], list[Step]]] = []
     for step in steps:
         parts = step.target.parts
-        keys: set[Hashable] = {step.wheel, (parts.base.image, parts.packages, parts.runtime.name)}
+        keys: set[Hashable] = {*filter(None, [step.wheel]), (parts.base.image, parts.packages, parts.runtime.name)}
         joined = [group for group in groups if group[0] & keys]
         groups = [group for group in groups if not group[0] & keys]
         members = [*(member for _, others in joined for member in others), step]
@@ -44,6 +44,10 @@ def _sharing(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def _cut(group: list[Step], most_compiles: int) -> list[list[Step]]:
-    wheels = list(dict.fromkeys(step.wheel for step in group))
-    size = most_compiles or len(wheels)
-    return [[step for step in group if step.wheel in wheels[at : at + size]] for at in range(0, len(wheels), size)]
+    wheels = list(dict.fromkeys(step.wheel for step in group if step.wheel))
+    if not (wheels and most_compiles):
+        return [group]
+    shares = [wheels[at : at + most_compiles] for at in range(0, len(wheels), most_compiles)]
+    # A target without llama.cpp has no wheel, and so costs no compile.
+    shares[0].append("")
+    return [[step for step in group if step.wheel in share] for share in shares]
