@@ -21,6 +21,7 @@ from gpubox.matrix.select import everything, select
 from gpubox.model.findings import Finding
 from gpubox.model.target import Target
 from gpubox.render import folders
+from gpubox.util import paths
 from gpubox.util.errors import InputError, explained
 from gpubox.verify import verification
 from gpubox.verify.asked import asked_for
@@ -72,7 +73,7 @@ def render_target(target: Target | str, out: str | Path = "images", *, matrix: s
     """Write a target's Dockerfile and its context into a folder below `out`, and return that folder."""
     with _own_errors():
         loaded = load(matrix)
-        [folder] = folders.write([_one_target(loaded, target)], loaded.locks, Path(out).expanduser(), with_bake=False)
+        [folder] = folders.write([_one_target(loaded, target)], loaded.locks, paths.expanded(out), with_bake=False)
         return folder
 
 
@@ -136,7 +137,7 @@ def diagnose_host(
 ) -> Diagnosis:
     """Say which target suits this host, or the saved host in `root`, and what is in the way."""
     with _own_errors():
-        loaded, machine = load(matrix), Machine(Path(root).expanduser() if root else None)
+        loaded, machine = load(matrix), Machine(paths.expanded(root) if root else None)
         if machine.root:
             check_root(machine.root)
         advice = advise(read_host(machine, engine or ""), loaded)

@@ -172,8 +172,9 @@ def test_a_script_from_windows_runs(tmp_path, newline, encoding):
     assert run(tmp_path / "copy/bin/tool").stdout == "ran\n"
 
 
-def test_a_shell_script_needs_no_first_line(tmp_path):
-    assert trees.read(fill(tmp_path, {"a.sh": codecs.BOM_UTF8 + b"cd /\r\n"}) / "a.sh", "a") == {"a": b"cd /\n"}
+def test_a_shell_script_needs_no_first_line_and_may_mix_its_line_ends(tmp_path):
+    fill(tmp_path, {"a.sh": codecs.BOM_UTF8 + b"cd /\nls\r\n"})
+    assert trees.read(tmp_path / "a.sh", "a") == {"a": b"cd /\nls\n"}
 
 
 def test_data_is_never_altered(tmp_path):

@@ -113,12 +113,14 @@ def _contents(top: Path, listing: Listing, as_name: str) -> dict[str, bytes]:
     filled = {parent.as_posix() for name in listing.files for parent in Path(name).parents}
     keepers = {f"{as_name}/{name}/.gitkeep": b"" for name in listing.kept_folders if name not in filled}
     for name in (*places, *keepers):
-        if re.search("[\ud800-\udfff]", name):
+        try:
+            os.fsencode(name).decode()
+        except UnicodeError:
             shown = os.fsencode(top / name.removeprefix(as_name).lstrip("/")).decode(errors="backslashreplace")
             raise InputError(
                 f"The name of {shown} is not UTF-8, so not every engine can copy it.",
                 "Rename it. `convmv -f latin1 -t utf8 -r --notest FOLDER` renames all such files in a folder.",
-            )
+            ) from None
     if listing.left_out:
         _say_once(f"Not copied from {top}: {_reasons(listing)}. To copy such a file, name it under `files`.")
     return {name: _runnable(path.read_bytes(), path.suffix) for name, path in places.items()} | keepers
@@ -150,5 +152,6 @@ def _runnable(content: bytes, suffix: str) -> bytes:
     # An installer may carry an archive after its last line.
     if not (SHEBANG.match(text) or suffix in (".sh", ".bash")) or b"\0" in text:
         return content
-    # Where the first line ends well, a later CR is meant, as in a here-document with an HTTP request.
-    return text.replace(b"\r\n", b"\n") if text.partition(b"\n")[0].endswith(b"\r") else text
+    # Where the first line ends well, a CR in a here-document may be meant, as in an HTTP request.
+    may_be_meant = b"<<" in text and not text.partition(b"\n")[0].endswith(b"\r")
+    return text if may_be_meant else text.replace(b"\r\n", b"\n")
