@@ -4,6 +4,7 @@ from invoke import Collection, Program
 
 from gpubox.cli import streams
 from gpubox.cli.tasks import (
+    add,
     bench,
     build,
     cluster,
@@ -25,6 +26,7 @@ namespace = Collection(
     doctor.doctor,
     doctor.explain,
     init.init,
+    add.add,
     matrix.targets,
     render.render,
     lock.lock,
