@@ -156,10 +156,10 @@ def test_what_git_ignores_stays_out_of_an_application_only(tmp_path, capsys):
 
 
 def test_an_unpacked_application_loses_ignored_files_only_if_it_is_too_large(tmp_path):
-    fill(tmp_path, {"main.py": "", "models/a.yaml": "", ".gitignore": "/models/\n"})
-    assert of_source(tmp_path, to="/opt/app") == {"main.py", "models/a.yaml"}
-    fill(tmp_path, {"models/large.bin": HUGE})
-    assert of_source(tmp_path, to="/opt/app") == {"main.py", "models/.gitkeep"}
+    fill(tmp_path, {"a/b/main.py": "", "models/a.yaml": "", ".gitignore": "/models/\n/images/\n*.ckpt\n"})
+    assert of_source(tmp_path, to="/opt/app") == {"a/b/main.py", "models/a.yaml"}
+    fill(tmp_path, {"models/large.bin": HUGE, "a/b/large.ckpt": HUGE, "images/.gpubox-x/new": ""})
+    assert of_source(tmp_path, to="/opt/app") == {"a/b/main.py", "models/.gitkeep"}
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

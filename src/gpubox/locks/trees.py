@@ -82,9 +82,8 @@ def _of_project(folder: Path, is_application: bool) -> Listing:
     # Projects commit files that their own patterns match, and here nothing tells which.
     if not (listing := list_folder(folder)).fits:
         listing = list_folder(folder, ignored.by_patterns(folder))
-        listing.kept_folders += [
-            name for name, reason in listing.left_out.items() if reason == IGNORED and (folder / name).is_dir()
-        ]
+        gone = [name for name, reason in listing.left_out.items() if reason == IGNORED and (folder / name).is_dir()]
+        listing.kept_folders += [name for name in gone if list_folder(folder / name).files]
     return listing
 
 
