@@ -7,6 +7,7 @@ import support
 from gpubox.backends import GPU_BACKENDS
 from gpubox.verify import gpu
 from hosts import write_host
+from locking import workshop
 from services import need
 
 
@@ -24,6 +25,12 @@ def matrix_file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    with workshop(tmp_path, monkeypatch) as found:
+        yield found
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from conftest import NOTHING_TO_SAY, RECIPES
 from gpubox.backends import GPU_BACKENDS
 from gpubox.inspection import fit
 from gpubox.inspection.fit import card_named
+from gpubox.model.recipe import RECORD
 from gpubox.verify.packages import imports, installation
 from gpubox.verify.packages.inventory import Judgement
 from gpubox.verify.packages.known import known
@@ -58,10 +59,13 @@ def libraries(inventory, survey, installed, gpu_backend):
     return Libraries(inventory, survey, build)
 
 
-def test_package_requirements(inventory, outcome, conclude):
+def test_package_requirements(inventory, survey, outcome, conclude):
     left_out = [name for recipe in RECIPES for name in recipe.leave_out]
-    installation.judge_requirements(inventory, {recipe.name: recipe.pip for recipe in RECIPES}, left_out, outcome)
+    swapped = installation.swapped(inventory, survey.contents.texts.get(RECORD, "{}"))
+    wanted = {recipe.name: recipe.pip for recipe in RECIPES}
+    installation.judge_requirements(inventory, wanted, [*left_out, *swapped], outcome)
     but = f", but for {', '.join(left_out)}, which a recipe leaves out" if left_out else ""
+    but += f", with the lock's swaps of {listed(swapped)}" if swapped else ""
     conclude(f"all {len(inventory.recorded)} packages have what they require{but}")
 
 

@@ -198,7 +198,7 @@ class Search:
                         own.append(found)
         others.sort(
             key=lambda one: (
-                one.backend != target.backend,
+                one.backend != target.backend and list(BACKENDS).index(one.backend) + 1,
                 bool(self._needs(one)),
                 bool(one.index),
                 backends.distance(one.stack, target.stack),

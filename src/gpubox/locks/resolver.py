@@ -127,7 +127,8 @@ def _solved(solver: Solver, found: Gathered) -> list[Pin]:
     try:
         pins = solver.solve()
     except solve.NoSolution as error:
-        message = f"The recipes of {target.name} do not fit its stack, or each other. {error.message}"
+        cause = " ".join(error.message.rpartition("No solution found when resolving dependencies")[2].split())
+        message = f"The recipes of {target.name} do not fit its stack, or each other. {cause.removeprefix('cause: ')}"
         raise misfits.Search(solver).refusal(message) from None
     project_indexes.check_listed(target, wants, _own_choice([pin.name for pin in pins]), net)
     refusals.check(solver, pins)

@@ -213,7 +213,7 @@ class Solver:
         ]
 
     def _preferences(self) -> dict[str, str]:
-        of_rows = {name: row.prefer for name, row in self._rows.items() if row and row.prefer}
+        of_rows = {name: row.prefer for name, row in self._rows.items() if getattr(row, "prefer", "")}
         pinned = (
             (requirements.name_of(line), requirements.exact_version(Requirement(line)))
             for line in self.wants.pins

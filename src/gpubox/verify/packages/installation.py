@@ -1,5 +1,6 @@
 """Whether packages are installed whole, and have what they require."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 
@@ -7,6 +8,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
+from gpubox.locks.requirements import is_among
 from gpubox.verify.packages.inventory import Inventory, Judgement, Package
 
 
@@ -17,16 +19,22 @@ def _meets(package: Package, requirement: Requirement) -> bool:
         return False
 
 
+def swapped(inventory: Inventory, record: str) -> list[str]:
+    """The swaps that the image's record of its recipes lists, as far as the image still has what they say."""
+    installed = {key: str(package.version).partition("+")[0] for key, package in inventory.recorded.items()}
+    swaps = json.loads(record).get("swaps", {})
+    return [name for name, version in swaps.items() if not version or installed.get(name) == version.partition("+")[0]]
+
+
 def judge_requirements(
     inventory: Inventory, wanted: Mapping[str, Sequence[str]], left_out: Collection[str], outcome: Judgement
 ) -> None:
-    """`wanted` has the pip lines of each recipe, which may ask for extras."""
-    ignored = set(map(canonicalize_name, left_out))
+    """`wanted` has the pip lines of each recipe, which may ask for extras. `left_out` has names and globs."""
     roots = {f"the recipe {name}": lines for name, lines in wanted.items()} | {"": list(inventory.recorded)}
     unmet = {}
     for asker, requirement in (need for root, lines in roots.items() for need in inventory.needs(root, lines)):
         package = inventory.recorded.get(key := canonicalize_name(requirement.name))
-        if key not in ignored and not (package and _meets(package, requirement)):
+        if not (package and _meets(package, requirement)) and not is_among(key, left_out):
             found = f"and the image has {package.version}" if package else "which is not installed"
             unmet[f"{asker} requires {requirement.name}{requirement.specifier}, {found}"] = [asker, key]
     for text, names in unmet.items():
