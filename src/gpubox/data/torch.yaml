@@ -72,8 +72,34 @@ wheels:
     pythons: *to312
     numpy: "<2"
 
-# conda-forge's CPU builds, newest first. Source: each row was solved against the channel.
+# conda-forge's CPU builds, the preferred first. A target gets the first row that has its Python, and a later one only
+# if its matrix or its recipes ask for that torch. Where torch's own torchvision is missing, a neighbour stands in.
+# Sources: each row was solved against the channel; `requires` is from the installed torch's metadata.
 conda:
-  - {torch: "2.13.0", torchvision: "0.28.0", pythons: ["3.11", "3.12"]}
-  - {torch: "2.10.0", torchvision: "0.26.0", pythons: ["3.10", "3.11"]}
-  - {torch: "2.10.0", torchvision: "0.25.0", pythons: ["3.12", "3.13", "3.14"]}
+  - torch: "2.13.0"
+    torchvision: "0.28.0"
+    pythons: ["3.11", "3.12"]
+    requires: &from29 [filelock, typing-extensions>=4.10.0, sympy>=1.13.3, networkx>=2.5.1, jinja2, fsspec>=0.8.5]
+  - {torch: "2.10.0", torchvision: "0.26.0", pythons: ["3.10", "3.11"], requires: *from29}
+  - {torch: "2.10.0", torchvision: "0.25.0", pythons: ["3.12", "3.13", "3.14"], requires: *from29}
+  - {torch: "2.12.1", torchvision: "0.27.1", pythons: ["3.11"], requires: *from29}
+  - {torch: "2.9.1", torchvision: "0.24.1", pythons: *to313, requires: *from29}
+  - torch: "2.8.0"
+    torchvision: "0.23.0"
+    pythons: ["3.10", "3.11", "3.13"]
+    requires: &from27 [filelock, typing-extensions>=4.10.0, sympy>=1.13.3, networkx, jinja2, fsspec]
+  - {torch: "2.8.0", torchvision: "0.24.0", pythons: ["3.12"], requires: *from27}
+  - {torch: "2.7.1", torchvision: "0.22.0", pythons: ["3.11", "3.12", "3.13"], requires: *from27}
+  - {torch: "2.7.1", torchvision: "0.23.0", pythons: ["3.10"], requires: *from27}
+  - torch: "2.6.0"
+    torchvision: "0.21.0"
+    pythons: *to313
+    requires: [filelock, typing-extensions>=4.10.0, "sympy>=1.13.1,!=1.13.2", networkx, jinja2, fsspec]
+  - torch: "2.5.1"
+    torchvision: "0.20.1"
+    pythons: *to313
+    requires: [filelock, typing-extensions>=4.8.0, "sympy>=1.13.1,!=1.13.2", networkx, jinja2, fsspec]
+  - torch: "2.4.1"
+    torchvision: "0.19.1"
+    pythons: *to312
+    requires: [filelock, typing-extensions>=4.8.0, sympy, networkx, jinja2, fsspec]

@@ -34,6 +34,8 @@ class BuildRow(_ClosedFacts):
 
     # A specifier for the package, or for the one that stands in for it.
     version: str = ""
+    # The release to take where nothing asks for another.
+    prefer: str = ""
     # The wheel comes from where the target's torch does, and has torch's local version.
     like_torch: bool = False
     # A glob for the build of conda-forge's package.
