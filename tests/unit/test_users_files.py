@@ -1,9 +1,11 @@
 """What is copied from a user's folders, and what is said about the rest."""
 
 import codecs
+import gc
 import os
 import random
 import resource
+import tracemalloc
 from datetime import datetime, timezone
 
 import pytest
@@ -198,6 +200,19 @@ def test_a_name_in_latin_1_is_refused_with_its_place(tmp_path):
 
 def with_2_gb():
     resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+
+
+def test_only_one_targets_files_are_in_memory_at_a_time(tmp_path):
+    size = 30_000_000
+    fill(project(tmp_path, "files: {/opt/part: part}") / "recipes", {"part": size})
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert len({context(tmp_path).digest for _ in range(3)}) == 1
+        assert size < tracemalloc.get_traced_memory()[1] < 2 * size
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 @pytest.mark.parametrize("key", ["files: {%s}", "checks: {a: {run: 'true', files: [%s]}}"])

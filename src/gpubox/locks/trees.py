@@ -1,6 +1,7 @@
 """The user's files and folders, as they go into a build context."""
 
 import codecs
+import gc
 import os
 import re
 from collections import Counter
@@ -122,6 +123,9 @@ def _contents(top: Path, listing: Listing, as_name: str) -> dict[str, bytes]:
             ) from None
     if listing.left_out:
         _say_once(f"Not copied from {top}: {_reasons(listing)}. To copy such a file, name it under `files`.")
+    if listing.size > MAX_BYTES // 10:
+        # The files of the target before may still be in memory, held by a cycle among a template's macros.
+        gc.collect()
     return {name: _runnable(path.read_bytes(), path.suffix) for name, path in places.items()} | keepers
 
 
