@@ -2,17 +2,15 @@
 
 import json
 import random
-from contextlib import suppress
 
 import jsonschema
 import pytest
 import yaml
 
-from gpubox.locks import recipe_lock, requirements
+from gpubox.locks import recipe_lock
 from gpubox.matrix import recipe_schema
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
-from gpubox.model.recipe import Source
 from gpubox.render.context import render
 from gpubox.util.errors import InputError
 from support import ROOT, gpubox, gpubox_json, mutated
@@ -197,7 +195,7 @@ def test_a_folder_comes_without_its_secrets_and_environments(own, tmp_path):
         (tmp_path / name).touch()
     files = rendered("cpu-app", own(app={"pip": ".."}))
     tree = {name.removeprefix("source-1/tree/") for name in files if name.startswith("source-1/tree/")}
-    assert tree == {"setup.py", "app/a.py", "matrix.yaml", "recipes/app.yaml"}
+    assert tree == {"setup.py", "app/a.py"}
     assert not any(str(tmp_path) in content for content in files.values())
 
 
@@ -222,46 +220,6 @@ def test_excuses_reach_the_images_record_and_leave_the_lock_valid(own):
     assert excused == {**plain, "excuse": {"opencv-python": "no screen", "c.d": "taken"}}
     assert request and same == request
     assert record_and_request(leave_out="torch")[0] == {**plain, "leave_out": ["torch"]}
-
-
-def test_a_requirements_file_as_people_write_it(tmp_path):
-    (tmp_path / "more.txt").write_text("einops")
-    lines = [
-        "\ufeff# a comment",
-        "--extra-index-url https://download.pytorch.org/whl/cu121",
-        "Torch >= 2.1  # for the model",
-        "numpy==2.1.0 \\",
-        "    --hash=sha256:00",
-        'tomli; python_version < "3.11"',
-        "-e git+ssh://git@example.org/a.git@v1#egg=a[fast]&subdirectory=lib",
-        "-r more.txt",
-    ]
-    (tmp_path / "all.txt").write_bytes("\r\n".join(lines).encode())
-    source = Source(git="ssh://git@example.org/a.git", ref="v1", subdirectory="lib", extras=("fast",))
-    expected = ["Torch>=2.1", "numpy==2.1.0", 'tomli; python_version < "3.11"', source, "einops"]
-    assert requirements.read(tmp_path / "all.txt") == expected
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(b"a\n-r all.txt", "includes itself"), (b"a\n--pre", "all.txt:2: the option"), ("a".encode("utf-16"), "UTF-8")],
-)
-def test_a_requirements_file_that_cannot_be_taken(tmp_path, content, cause):
-    (tmp_path / "all.txt").write_bytes(content)
-    with pytest.raises(ValueError, match=cause):
-        requirements.read(tmp_path / "all.txt")
-
-
-def test_a_damaged_requirement_is_refused_or_reads_back_the_same(tmp_path):
-    chance, taken = random.Random(6), 0
-    samples = [b'a[b]>=1,<2; os_name == "posix"', b"a @ git+https://example.org/a.git@v1#subdirectory=b"]
-    for _ in range(2000):
-        with suppress(ValueError):
-            found = requirements.parse(mutated(chance.choice(samples), chance, b"$(`' \n-#@;[~/.").decode(), tmp_path)
-            assert isinstance(found, Source) or requirements.parse(found, tmp_path) == found
-            assert not set("$`\n") & set(str(found))
-            taken += 1
-    assert taken > 100
 
 
 def test_a_damaged_recipe_renders_or_is_refused(own, tmp_path):

@@ -13,6 +13,7 @@ from gpubox.locks.dependencies.pyproject import Pyproject
 from gpubox.locks.dependencies.reading import Reading
 from gpubox.locks.dependencies.setup_py import SetupScript
 from gpubox.model.recipe import Source
+from gpubox.model.target import DEFAULT_PYTHON
 from gpubox.util.errors import InputError
 
 STARTERS = ("main.py", "app.py", "server.py", "webui.py", "launch.py", "run.py")
@@ -47,6 +48,8 @@ def look_at(source: Source, top: Path, place: dict[str, Value]) -> Draft:
             + (", with the GPU compiler." if source.gpu_compiler else ".")
         )
         draft.command = next(iter(file.get("project", "scripts")), None)
+    # A fault in its files is found here, before anything is written.
+    project.read(source, top, DEFAULT_PYTHON)
     chosen: dict[str, Value] = {"to": source.to or "", "requirements": list(names), "gpu_compiler": source.gpu_compiler}
     draft.source |= {key: value for key, value in chosen.items() if value}
     draft.decisions += _about_files(source, top, file, draft)

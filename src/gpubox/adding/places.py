@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gpubox.adding.draft import Value
@@ -32,6 +34,15 @@ def source_of(text: str, ref: str, subdirectory: str) -> Source:
             f"{excerpt(text, 200)} cannot be added: {error}.",
             "Name the project's folder, or the address that `git clone` takes.",
         ) from None
+
+
+def with_parts(source: Source, files: Sequence[str], extras: Sequence[str], groups: Sequence[str]) -> Source:
+    try:
+        if odd := [name for name in (*extras, *groups) if not re.fullmatch(r"\w[\w.-]{0,60}", name, re.ASCII)]:
+            raise ValueError(f"{excerpt(odd[0])!r} is not an extra's or a group's name; repeat the flag for each")
+        return replace(source, requirements=tuple(map(_inside, files)), extras=tuple(extras), groups=tuple(groups))
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
 
 
 def _inside(path: str) -> str:

@@ -1,7 +1,6 @@
 """The `add` task."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from invoke import Context, Exit
@@ -43,9 +42,8 @@ def add(
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
 
-    source = places.source_of(project, ref, subdirectory)
-    source = replace(
-        source, requirements=tuple(requirements or ()), extras=tuple(extra or ()), groups=tuple(group or ())
+    source = places.with_parts(
+        places.source_of(project, ref, subdirectory), requirements or (), extra or (), group or ()
     )
     name, loaded = places.recipe_name(source, name), load(matrix)
     # People also name the target that they expect, with the recipe in it.
