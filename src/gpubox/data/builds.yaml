@@ -39,8 +39,8 @@ packages:
       - {torch: "==2.9.*", version: ">=0.8,<0.10"}
       - {torch: "==2.8.*", version: ">=0.6,<0.8"}
       - {torch: "==2.7.*", version: ">=0.3,<0.6"}
-      - {torch: "==2.6.*", version: "==0.2.*"}
-      # conda-forge's torch has the C++11 ABI, which these wheels predate.
+      # These wheels predate the C++11 ABI, which conda-forge's torch and torch 2.6 for CUDA 12.6 have.
+      - {backends: *gpus, toolkit: "!=12.6", torch: "==2.6.*", version: "==0.2.*"}
       - {backends: *gpus, torch: "==2.5.*", version: "==0.1.*"}
       - {backends: *gpus, torch: "==2.4.*", version: "==0.0.3"}
 
@@ -62,7 +62,7 @@ packages:
       - {torch: "<2.5", version: "<0.12"}
 
   torchtext:
-    source: Its last wheel, 0.18.0, which allows any later torch and was imported beside 2.4.1 and 2.10.0.
+    source: pytorch/text#2272. The metadata of its last wheel, 0.18.0, allows any later torch.
     why: its last release was compiled for torch 2.3, and does not import with a later one
     builds:
       - {torch: "==2.3.*", version: "==0.18.0"}
@@ -168,7 +168,7 @@ packages:
 
   mamba-ssm:
     source: The setup.py and metadata of 2.2.4, 2.3.1 and 2.3.2.post1. The build for ROCm was only read.
-    why: its kernels are for NVIDIA's cards from sm70 on and for ROCm from 6.1 on, and gpubox builds its releases up to 2.3.1
+    why: its releases up to 2.3.1 can be built, for NVIDIA's cards from sm70 on and for ROCm from 6.1 on
     builds:
       # Later releases require tilelang and more, and `requires` must hold for every release of a row.
       - backends: [cuda]
@@ -206,6 +206,28 @@ packages:
     builds:
       - {backends: *gpus, torch: ">=2", compile: {requires: [scipy], build: *with_kernels}}
       - {backends: [cpu], compile: {requires: [scipy], build: *without_kernels}}
+
+  fbgemm-gpu:
+    source: The table of releases in FBGEMM's manual, and the needs of PyPI's wheels.
+    why: each release of it goes with one torch, with CUDA 12 up to torch 2.10 and CUDA 13 after it
+    builds:
+      - {backends: [cuda], toolkit: *cuda13, torch: "==2.14.*", version: "==1.9.*"}
+      - {backends: [cuda], toolkit: *cuda13, torch: "==2.13.*", version: "==1.8.*"}
+      - {backends: [cuda], toolkit: *cuda13, torch: "==2.12.*", version: "==1.7.*"}
+      - {backends: [cuda], toolkit: *cuda13, torch: "==2.11.*", version: "==1.6.*"}
+      - {backends: [cuda], toolkit: *cuda12, torch: "==2.10.*", archs: *from_sm75, version: "==1.5.*"}
+      - {backends: [cuda], toolkit: *cuda12, torch: "==2.9.*", archs: *from_sm75, version: "==1.4.*"}
+      - {backends: [cuda], toolkit: *cuda12, torch: "==2.8.*", archs: *from_sm80, version: "==1.3.*"}
+      - {backends: [cuda], toolkit: *cuda12, torch: "==2.7.*", archs: *from_sm70, version: "==1.2.*"}
+      - {backends: [cuda], toolkit: "==12.4", torch: "==2.6.*", archs: *from_sm70, version: "==1.1.*"}
+      - {backends: [cuda], torch: "==2.5.*", archs: *from_sm70, version: "==1.0.*"}
+      - {backends: [cuda], torch: "==2.4.*", archs: *from_sm70, version: "==0.8.*"}
+      - {backends: [cpu], torch: "==2.13.*", instead: fbgemm-gpu-cpu, version: "==1.8.*"}
+      - {backends: [cpu], torch: "==2.12.*", instead: fbgemm-gpu-cpu, version: "==1.7.*"}
+      - {backends: [cpu], torch: "==2.10.*", instead: fbgemm-gpu-cpu, version: "==1.5.*"}
+      - {backends: [cpu], torch: "==2.9.*", instead: fbgemm-gpu-cpu, version: "==1.4.*"}
+      - {backends: [cpu], torch: "==2.8.*", instead: fbgemm-gpu-cpu, version: "==1.3.*"}
+      - {backends: [cpu], torch: "==2.7.*", instead: fbgemm-gpu-cpu, version: "==1.2.*"}
 
   bitsandbytes:
     source: The libraries and code in PyPI's wheels, and its release workflow, as in the recipe finetune.
@@ -249,13 +271,21 @@ packages:
 
   onnxruntime-gpu:
     source: The needs and code of PyPI's wheels; microsoft/onnxruntime#29032. Releases before 1.19 need cuDNN 8.
-    why: its wheels are for NVIDIA's cards, with CUDA 12 from 1.19, and with CUDA 13 from 1.27 and Python 3.11
+    why: its wheels are for CUDA 12 (1.19 to 1.26, from sm52 on) and CUDA 13 (from 1.27, without sm103 or Python 3.10)
     builds:
       - {backends: [cuda], toolkit: *cuda12, archs: *from_sm60, version: ">=1.19,<1.27"}
-      - {backends: [cuda], toolkit: *cuda12, archs: [sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90], version: ">=1.19,<1.21"}
-      - {backends: [cuda], toolkit: *cuda13, python: ">=3.11", archs: [sm75, sm80, sm86, sm89, sm90, sm120], version: ">=1.27"}
-      # Later releases have no PTX, and no code for the other Blackwell cards.
-      - {backends: [cuda], toolkit: *cuda13, python: ">=3.11", archs: [sm75, sm80, sm86, sm89, sm90, sm100, sm120, sm121], version: ">=1.27,<1.29"}
+      - backends: [cuda]
+        toolkit: *cuda12
+        archs: [sm52, sm60, sm61, sm70, sm75, sm80, sm86, sm89, sm90]
+        version: ">=1.19,<1.21"
+      - &onnx13
+        backends: [cuda]
+        toolkit: *cuda13
+        python: ">=3.11"
+        archs: [sm75, sm80, sm86, sm89, sm90, sm120]
+        version: ">=1.27"
+      # From 1.29 on it has no PTX, and of Blackwell's code only that of sm120.
+      - {<<: *onnx13, archs: [sm75, sm80, sm86, sm89, sm90, sm100, sm120, sm121], version: ">=1.27,<1.29"}
       - {backends: &no_toolkit [cpu, vulkan, opencl], instead: onnxruntime}
 
   ctranslate2:
@@ -288,7 +318,10 @@ packages:
     why: its wheels are for CUDA 12, and for cards from sm70 on
     builds:
       - {backends: [cuda], toolkit: ">=12.6,<13", archs: *from_sm70}
-      - {backends: [cuda], toolkit: *cuda12, archs: &sm70_to_sm89 [sm70, sm75, sm80, sm86, sm89], instead: faiss-gpu-cu12}
+      - backends: [cuda]
+        toolkit: *cuda12
+        archs: &sm70_to_sm89 [sm70, sm75, sm80, sm86, sm89]
+        instead: faiss-gpu-cu12
       - &faiss_cpu {backends: *no_toolkit, instead: faiss-cpu}
   faiss-gpu-cu12:
     <<: *faiss
@@ -307,12 +340,18 @@ packages:
     why: it is for CUDA 13, as jax[cuda12] is for CUDA 12
     builds: [{backends: [cuda], toolkit: *cuda13}]
 
+  tensorrt:
+    source: Its metadata. It only requires tensorrt-cu12 up to 10.13.0, and tensorrt-cu13 from 10.13.2 on.
+    why: it stands for tensorrt-cu12 up to 10.13.0, and for tensorrt-cu13 after that
+    builds:
+      - {backends: [cuda], toolkit: *cuda12, version: "<10.13.2"}
+      - {backends: [cuda], toolkit: *cuda13, version: ">=10.13.2"}
   tensorrt-cu12:
-    source: The metadata of tensorrt, which only requires one of these two.
+    source: As for tensorrt.
     why: it is for CUDA 12, as tensorrt-cu13 is for CUDA 13
     builds: [{backends: [cuda], toolkit: *cuda12}]
   tensorrt-cu13:
-    source: The metadata of tensorrt, which only requires one of these two.
+    source: As for tensorrt.
     why: it is for CUDA 13, as tensorrt-cu12 is for CUDA 12
     builds: [{backends: [cuda], toolkit: *cuda13}]
 
@@ -326,11 +365,12 @@ stack_packages: [
   triton, pytorch-triton, pytorch-triton-rocm, triton-rocm,
 ]
 
-# These hold no GPU library.
-plain_nvidia: [nvidia-ml-py, nvidia-ml-py3, nvidia-smi, nvidia-pyindex, nvidia-riva-client]
+# These are pure Python.
+plain_nvidia: [nvidia-ml-py, nvidia-ml-py3, nvidia-modelopt, nvidia-riva-client, nvidia-smi]
 
+# Sources: the needs of the wheels' libraries for the first group, and the packages' own instructions for the others.
 debian:
-  # What the wheels' libraries need. The headless builds of OpenCV need nothing.
+  # The headless builds of OpenCV need nothing.
   opencv-python: &opencv [libgl1, libglib2.0-0, libsm6, libxext6]
   opencv-contrib-python: *opencv
   mediapipe: [libegl1, libgles2]
@@ -344,7 +384,7 @@ debian:
   paddlepaddle: [libgomp1]
   pyodbc: [libodbc2]
   torchcodec: [ffmpeg]
-  # Libraries that a binding loads by name. Source: each package's README.
+  # Libraries that a binding loads by name.
   cairocffi: [libcairo2]
   mpi4py: [libopenmpi3]
   phonemizer: [espeak-ng]
@@ -354,7 +394,7 @@ debian:
   sounddevice: [libportaudio2]
   wand: [libmagickwand-dev]
   weasyprint: [libharfbuzz-subset0, libpango-1.0-0, libpangoft2-1.0-0]
-  # Programs that a package runs. Source: each package's README.
+  # Programs that a package runs.
   ffmpeg-python: [ffmpeg]
   ffmpy: [ffmpeg]
   openai-whisper: [ffmpeg]
