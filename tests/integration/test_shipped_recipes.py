@@ -11,6 +11,8 @@ NO_UVICORN = f"rm -r {SITE}/uvicorn"
 NO_BITSANDBYTES = f"rm -r {SITE}/bitsandbytes*"
 NO_LEARNING = f"printf '\\nAdamW.step = lambda self, closure=None: None\\n' >> $(echo {SITE})/torch/optim/adamw.py"
 NO_TOKEN = "mkdir /etc/jupyter && echo \"c.IdentityProvider.token = ''\" > /etc/jupyter/jupyter_server_config.py"
+# Three of the recordings then have the words of another.
+OTHER_SPEECH = "cd /usr/share/pocketsphinx/test/data/librivox && set -- *.wav && cp $2 $1 && cp $2 $3 && cp $2 $4"
 # For each target: a shell line that breaks it, and what each of its checks then says.
 ON_THE_CPU = {
     "cpu-finetune-server": (
@@ -26,6 +28,10 @@ ON_THE_CPU = {
     "cpu-jupyter": (
         f"{NO_TOKEN} && echo 'import sys; sys.modules[\"torch\"] = None' >> $(echo {SITE})/ipykernel/__init__.py",
         {"jupyter-notebook": "a cell failed", "jupyter-token": "answers with no token"},
+    ),
+    "cpu-whisper": (
+        OTHER_SPEECH,
+        {"whisper-transformers": "the transcript is wrong", "whisper-command": "the transcript is wrong"},
     ),
     "cpu-instructlab": (
         f"{NO_UVICORN} && rm -r {SITE}/instructlab/schema/v2",
