@@ -9,6 +9,7 @@ from gpubox.inspection.contents import Binary, Module
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH, Program, Route, Survey, backend_of
 from gpubox.model.findings import Finding, errors
 from gpubox.util.errors import InputError
+from gpubox.util.text import excerpt
 
 CPU_BUILD_REMEDIES = {
     TORCH: "Install the wheel for the card's vendor.",
@@ -168,4 +169,6 @@ def card_named(text: str) -> GpuKind | None:
 def required_card(arch: str) -> GpuKind:
     if card := card_named(arch):
         return card
-    raise InputError(f"{arch[:80]!r} is no GPU's architecture.", "Write it as in sm86, 8.6, gfx1100 or gfx90a:xnack+.")
+    raise InputError(
+        f"{excerpt(arch)!r} is no GPU's architecture.", "Write it as in sm86, 8.6, gfx1100 or gfx90a:xnack+."
+    )

@@ -9,7 +9,7 @@ from gpubox.inspection import scan
 from gpubox.inspection.fit import GpuKind, required_card
 from gpubox.inspection.programs import Survey
 from gpubox.inspection.verdict import Verdict, decide
-from gpubox.util import console
+from gpubox.util import console, paths
 from gpubox.util.errors import InputError
 
 
@@ -29,7 +29,7 @@ def question(arch: str, driver: str) -> Question:
 
 
 def of_path(path: Path, asked: Question) -> Verdict:
-    return decide(Survey(scan.scan_path(path.expanduser())), asked.gpu, asked.driver)
+    return decide(Survey(scan.scan_path(paths.expanded(path))), asked.gpu, asked.driver)
 
 
 def of_image(engines: Engines, reference: str, asked: Question) -> Verdict:

@@ -13,6 +13,7 @@ from gpubox.matrix.offer import ALL_ARCHS, NamedTarget, Offer
 from gpubox.matrix.schema import NATIVE
 from gpubox.model.target import DEFAULT_PYTHON, NO_LLAMA, Target
 from gpubox.util.errors import InputError
+from gpubox.util.text import excerpt
 from gpubox.util.validation import hint
 
 ANY_CARD = "vulkan"
@@ -71,7 +72,7 @@ class Selector:
     def expand(self, text: str, within: tuple[str, ...] = ()) -> list[NamedTarget]:
         word = text.strip().lower()
         if not word or len(word) > MAX_SELECTOR or not word.isprintable():
-            raise InputError(f"{text[:80]!r} is not a target, a glob or a group.", "`targets` lists the targets.")
+            raise InputError(f"{excerpt(text)!r} is not a target, a glob or a group.", "`targets` lists the targets.")
         if word in self.matrix.groups:
             return self._group(word, within)
         if not is_glob(word):

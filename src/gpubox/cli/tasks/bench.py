@@ -7,7 +7,7 @@ from typing import get_args
 from invoke import Context
 
 from gpubox.cli.tasks.common import ENGINE_WITH_IMAGE, Batch, choice, is_dry, number, report_dry, task
-from gpubox.util import console
+from gpubox.util import console, paths
 from gpubox.util.errors import InputError
 
 MAX_RUNS = 100
@@ -44,7 +44,7 @@ def bench(
     elif matrix or device != "auto":
         raise InputError("--matrix and --device need a --target.", "With none, bench measures gpubox's own targets.")
     else:
-        _benchmark(c, only or [], Path(out).expanduser(), count, model, cifar10, engine, json)
+        _benchmark(c, only or [], paths.expanded(out), count, model, cifar10, engine, json)
 
 
 def _benchmark(

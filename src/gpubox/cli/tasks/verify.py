@@ -8,7 +8,7 @@ from invoke import Context
 
 from gpubox.cli.tasks.common import ALL_BUILT, ENGINE_WITH_IMAGE, Batch, choice, is_dry, report_dry, task
 from gpubox.model.levels import Level, RequiredLevel
-from gpubox.util import console
+from gpubox.util import console, paths
 from gpubox.util.errors import FailedError, InputError
 
 
@@ -80,7 +80,7 @@ def verify(
             return
         for one in subjects:
             console.note(f"Verifying {one.title}", "bold")
-            result, path = verification.verify(one, options, Path(report).expanduser().absolute() if report else None)
+            result, path = verification.verify(one, options, paths.expanded(report).absolute() if report else None)
             results.append(result)
             documents.append(reports.as_json(result, path, required))
             if not json:
@@ -89,7 +89,7 @@ def verify(
                 batch.fail(FailedError(failure))
 
     if junit:
-        reports.write_junit(results, required, Path(junit).expanduser())
+        reports.write_junit(results, required, paths.expanded(junit))
     if json:
         console.print_json(documents)
     batch.finish()
