@@ -1,6 +1,7 @@
 """The task `add`, on made-up projects and a stand-in index."""
 
 import json
+import shutil
 
 import pytest
 import yaml
@@ -72,10 +73,12 @@ def test_a_package_from_git_with_its_lock_and_an_extra(add, tmp_path):
     assert "einops==0.7.0" in locked and "rich==1" in locked and "six" not in locked
 
 
-def test_it_writes_the_needs_of_a_project_that_pins_torch_and_python(add):
-    project = pyproject("app", "torch==2.10.0", more='requires-python = "<3.11"')
+def test_it_writes_the_needs_of_a_project_that_pins_torch_and_python(add, work):
+    work.give_stack_a_lock(work.target(needs={"python": "3.11", "torch": "2.10.0"}))
+    shutil.copytree(work.folder / "recipes/locks", add.folder / "recipes/locks")
+    project = pyproject("app", "torch==2.10.0", more='requires-python = "<3.12"')
     done, recipe = add({"pyproject.toml": project})
-    assert recipe["needs"] == {"python": "3.10", "torch": "2.10.0"} and "--target cpu-py3.10-my_app" in done.stdout
+    assert recipe["needs"] == {"python": "3.11", "torch": "2.10.0"} and "--target cpu-py3.11-my_app" in done.stdout
 
 
 def test_old_pins_get_a_python_that_has_their_wheels(add, work):

@@ -53,6 +53,19 @@ def test_each_gets_the_build_for_its_target(work, name, package, expected):
     assert {name: versions.get(name) for name in expected} == expected
 
 
+def test_the_gpus_build_is_not_overwritten_by_the_cpus(work):
+    found = work.lock("cuda12.8-sm89-own", pip=["onnxruntime", "onnxruntime-gpu"])
+    assert "onnxruntime" not in found.versions and [swap.name for swap in found.swaps] == ["onnxruntime"]
+    work.index.has("nvidia-cudnn-cu12==9", "nvidia-cudnn-cu13==9")
+    with pytest.raises(InputError, match="nvidia-cudnn-cu12, which would overwrite the nvidia-cudnn-cu13"):
+        work.lock("cuda13.0-sm89-own", pip=["nvidia-cudnn-cu12", "nvidia-cudnn-cu13"])
+
+
+def test_the_torchvision_that_goes_with_a_torch_is_met_by_conda_forges(work):
+    found = work.lock(pip=["torch==2.7.1", "torchvision==0.22.1"], needs={"torch": "2.7.1"})
+    assert [(swap.name, swap.was, swap.now) for swap in found.swaps] == [("torchvision", "0.22.1", "0.22.0")]
+
+
 def test_a_target_moves_to_the_torch_that_has_a_build_and_says_so(work):
     found, target = work.lock(pip="torchaudio"), work.target()
     assert (target.parts.torch, found.conda[0].split()[:2]) == ("2.10.0", ["torchaudio", "2.10.0"])

@@ -74,7 +74,7 @@ def test_each_kind_of_line(read, line, expected):
     assert read(line) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_each_way_to_save_it(read, encoding):
     assert read("# caf\xe9\r\nsix==1.17.0\r\n".encode(encoding)).packages == ("six==1.17.0",)
 

@@ -1,5 +1,6 @@
 """How packages are judged. The names are those of real wheels, and the rest is cut down to what matters."""
 
+import json
 import random
 import string
 
@@ -122,6 +123,18 @@ def unmet(*packages, wanted=(), left_out=(), excuses=None):
     outcome = Judgement(excuses or {})
     installation.judge_requirements(inventory(*packages), {"mine": wanted}, left_out, outcome)
     return outcome.faults
+
+
+def test_a_listed_swap_is_accepted_while_the_image_has_what_it_lists():
+    packages = package("app", "torch==0.1", "triton", "nvidia-cublas"), package("torch")
+    assert len(unmet(*packages)) == 3
+
+    def with_swap(version):
+        record = json.dumps({"swaps": {"torch": version, "triton": None}})
+        return unmet(*packages, left_out=["nvidia-*", *installation.swapped(inventory(*packages), record)])
+
+    assert not with_swap(packages[1].version)
+    assert ["requires torch==0.1" in fault for fault in with_swap("9")] == [True]
 
 
 def test_requirements_follow_extras_and_markers():

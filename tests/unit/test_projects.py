@@ -93,7 +93,7 @@ def test_a_pin_of_another_torch_gets_the_line_to_write(work, listing, name, line
 
 def test_a_project_for_another_python_gets_the_line_to_write(work):
     work.write({"app/pyproject.toml": pyproject("app", more='requires-python = ">=3.10,<3.12"')})
-    with pytest.raises(InputError, match='needs: {python: "3.11"}'):
+    with pytest.raises(InputError, match=r'needs: \{python: "3\.11"\}'):
         work.lock(pip="./app")
     assert work.lock(pip="./app", needs={"python": "3.11"})
 
@@ -197,7 +197,13 @@ def test_leave_out_takes_globs_and_nvidias_binding_is_no_reason_to_refuse(work):
     assert added(work.lock(pip="tool", leave_out="nvidia_cu*")) == {"tool": "1", "nvidia-ml-py": "13"}
 
 
-DYNAMIC = '[project]\nname = "app"\nversion = "1"\ndynamic = ["dependencies"]\n[tool.setuptools.dynamic]\ndependencies.file = "deps/run.in"'
+DYNAMIC = """[project]
+name = "app"
+version = "1"
+dynamic = ["dependencies"]
+[tool.setuptools.dynamic]
+dependencies.file = "deps/run.in"
+"""
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,9 @@ plug_ins:
     # torchaudio up to 2.8 tries these, and goes on without them.
     - torio_ffmpeg\d|torchaudio_(sox|ffmpeg)
     # torchao does the same with its kernels for single kinds of card.
-    - /torchao/_C_
+    - /torchao/_C[_.]
+    # comfy-kitchen has a backend for each vendor in one wheel, and takes the one that loads.
+    - /comfy_kitchen/backends/
     # torchcodec loads this only to decode a HEIC picture.
     - libtorchcodec_heic
     # A build for one release of torch, which is loaded with that release alone, as in torch-c-dlpack-ext.

@@ -41,6 +41,12 @@ def torch_local(target: Target) -> str:
     )
 
 
+def torchvisions(target: Target) -> list[str]:
+    """The target's torchvision, and the one that its makers pair with that torch. conda-forge has another in places."""
+    paired = (build.torchvision for build in facts.torch().wheels if build.torch == target.parts.torch)
+    return [target.parts.torchvision, *paired] if target.parts.torchvision else []
+
+
 def described(target: Target) -> str:
     hardware = " for " + ", ".join(target.archs) if target.archs else ""
     return f"{target.stack}{hardware} with " + (f"torch {target.parts.torch}" if target.parts.torch else "no torch")
@@ -113,7 +119,7 @@ def lacking(wants: Wants, left_out: Iterable[str], target: Target) -> list[str]:
         is_free = line in wants.pins or requirements.is_among("torch", ignored)
         wanted = SpecifierSet("" if is_free else without_local(str(asked.specifier)))
         if not is_bound(name):
-            fits = (getattr(target.parts, name) or "0") in wanted
+            fits = any(wanted.filter(torchvisions(target) if name == "torchvision" else [target.parts.torch or "0"]))
         elif (row := row_for(name, target)) and not (row.instead or row.omit):
             fits = not re.fullmatch(r"==[\w.]+", row.version) or row.version[2:] in wanted
         else:

@@ -171,7 +171,10 @@ def _lines(path: Path) -> bytes:
 def _first_digest(source: Source, sort_lines: bool) -> str:
     tree = {}
     for inside, path in trees.source_paths(source).items():
-        name = f"project/{inside}"
+        name, folders = f"project/{inside}", [Path(str(source.folder), one) for one in Path(inside).parents[:-1]]
+        # Such folders were not copied then.
+        if any(folder.is_symlink() or (folder / "config/target.json").exists() for folder in folders):
+            continue
         if sort_lines and any(map(Path(name).match, (*REQUIREMENTS_FILES, *source.requirements))):
             tree[name] = b"\n".join(sorted(re.sub(rb"\\\r?\n", b"", path.read_bytes()).splitlines()))
         elif any(map(Path(name).match, (*METADATA, *source.requirements))):

@@ -22,6 +22,7 @@ def check(solver: Solver, pins: Sequence[Pin]) -> None:
     _check_stack(solver.target, pins)
     _check_builds(solver, pins)
     _check_nvidia(solver.target, pins)
+    _check_one_cuda(solver.target, pins)
     _check_origins(solver.wants, pins)
 
 
@@ -59,6 +60,18 @@ def _check_builds(solver: Solver, pins: Sequence[Pin]) -> None:
             f"{target.name} is {bound.described(target)}, and for that there is no build of {'; nor of '.join(causes)}."
         )
         raise misfits.Search(solver).refusal(message, [pin.name for pin in lacking])
+
+
+def _check_one_cuda(target: Target, pins: Sequence[Pin]) -> None:
+    """nvidia-cudnn-cu12 and nvidia-cudnn-cu13 install the same paths."""
+    own, names = f"-cu{str(target.parts.toolkit).partition('.')[0]}", {pin.name for pin in pins}
+    for pin in pins:
+        if NVIDIA_WHEELS.match(pin.name) and (twin := re.sub(r"-cu\d\d$", own, pin.name)) in names - {pin.name}:
+            raise InputError(
+                f"{pin.asked_by} needs {pin.name}, which would overwrite the {twin} of {target.name}.",
+                f"Take a stack with CUDA {pin.name[-2:]}. If the recipe works without, add `leave_out: "
+                f"[{pin.name}]` to it.",
+            )
 
 
 def _check_nvidia(target: Target, pins: Sequence[Pin]) -> None:

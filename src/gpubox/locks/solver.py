@@ -59,6 +59,7 @@ class Solver:
     only_binary: list[str] = field(default_factory=list)
 
     _excluded: set[str] = field(default_factory=set)
+    _displaced: dict[str, str] = field(default_factory=dict)
     _added: list[str] = field(default_factory=list)
     _ruled_out: list[str] = field(default_factory=list)
 
@@ -106,7 +107,7 @@ class Solver:
         """Whether this solution shows something that the next round must know."""
         excluded = self._left_out([pin.name for pin in pins]) - self._excluded
         added, ruled_out = [], []
-        for pin in (pin for pin in pins if pin.version and pin.name not in (*STACKS_OWN, *excluded)):
+        for pin in [pin for pin in pins if pin.version and pin.name not in (*STACKS_OWN, *excluded)]:
             row, version = self.row(pin.name), str(pin.version)
             of_vendor = (
                 row and not row.like_torch and (local := bound.torch_local(self.target)) and version.endswith(local)
@@ -115,6 +116,11 @@ class Solver:
                 ruled_out.append(f"{pin.name}!={version}")
             elif row:
                 added += [*row.also, *([row.instead + row.version] if row.instead else [])]
+                # Beside the GPU's build, the one that stands in for it elsewhere would overwrite its files.
+                others = set() if row.instead else {one.instead for one in builds().packages[pin.name].builds}
+                displaced = [one.name for one in pins if one.name in others - {pin.name} and not self.row(one.name)]
+                self._displaced |= dict.fromkeys(displaced, pin.name)
+                excluded.update(displaced)
         added = [line for line in added if line not in self._added]
         self._excluded |= excluded
         self._added += added
@@ -173,7 +179,8 @@ class Solver:
         parts, llama = self.target.parts, f"llama-cpp-python=={self.target.llama_cpp}"
         if self.any_torch:
             return [llama]
-        own = [f"torch=={parts.torch}", f"torchvision=={parts.torchvision}"] if parts.torch else []
+        visions = bound.torchvisions(self.target)
+        own = [f"torch=={parts.torch}", f"torchvision>={min(visions)},<={max(visions)}"] if parts.torch else []
         others = [line for line in parts.runtime.pip if requirements.name_of(line) not in STACKS_OWN]
         return [*([*own, *others] if self._torch_is_described else parts.runtime.pip), llama]
 
@@ -213,7 +220,7 @@ class Solver:
         ]
 
     def _preferences(self) -> dict[str, str]:
-        of_rows = {name: row.prefer for name, row in self._rows.items() if getattr(row, "prefer", "")}
+        of_rows = {name: row.prefer for name, row in self._rows.items() if row and row.prefer}
         pinned = (
             (requirements.name_of(line), requirements.exact_version(Requirement(line)))
             for line in self.wants.pins
@@ -224,7 +231,8 @@ class Solver:
             for name, version in pinned
             if version and not self._is_of_the_stack(name)
         }
-        return {**of_rows, **self.preferred, **found}
+        own = {"torchvision": self.target.parts.torchvision} if self.target.parts.torchvision else {}
+        return {**of_rows, **own, **self.preferred, **found}
 
     def _compile(self) -> str:
         inputs = {
@@ -279,6 +287,13 @@ class Solver:
                     was=found[name].was if name in found else "",
                     why=(stand_in and f"{stand_in} stands in for it") or str(row.omit),
                 )
+        vision, own = bound.without_local(solved.get("torchvision") or ""), self.target.parts.torchvision
+        if vision not in ("", own):
+            found["torchvision"] = Swap(
+                name="torchvision", was=vision, now=own, why="conda-forge pairs that with this torch"
+            )
+        for name, other in self._displaced.items():
+            found[name] = Swap(name=name, why=f"{other} has the same files")
         for name in map(requirements.name_of, self._overrides):
             found.setdefault(
                 name, Swap(name=name, now=solved.get(name), why="the project overrides what others require")
