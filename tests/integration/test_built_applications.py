@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 import requests
 
+from gpubox.verify.assets.model import model
 from own_applications import COMMIT, Hub, committed, target_with
 from services import free_port, listening, wait_until
 from stand_ins import write
@@ -56,25 +57,27 @@ def recipe(tmp_path):
     (tmp_path / "studio/tool").chmod(0o755)
     (tmp_path / "studio/linked-tool").symlink_to("tool")
     write(tmp_path / "extra", {"node.py": b"plugged in"})
-    model = {"repository": "team/open", "revision": COMMIT, "subdirectory": "weights", "files": "*.bin"}
+    weights = {"repository": "team/open", "revision": COMMIT, "subdirectory": "weights", "files": "*.bin"}
     return {
         "sources": [
             {"git": committed(tmp_path / "studio"), "to": "/opt/app"},
             {"folder": "../extra", "to": "/opt/app/nodes/extra"},
         ],
         "env": {"MOOD": "calm", "PYTHONPATH": "/opt/app"},
-        "run": ["mkdir made_by_a_step", 'echo "$MOOD $(id -u) $(id -un studio)" >made_by_a_step/text'],
+        "run": ["mkdir made_by_a_step", '{ echo "$MOOD"; id -u; id -un studio; } | xargs >made_by_a_step/text'],
         "command": COMMAND,
         "ports": 8188,
         "user": "studio",
         "health": "/status",
-        "models": [{**model, "to": "/opt/app/models", "variable": "WEIGHTS"}],
+        "models": [{**weights, "to": "/opt/app/models", "variable": "WEIGHTS"}],
         "checks": {"own": {"run": ["touch /opt/app/user/more || mkdir /opt/app/user", "cat /opt/app/models/b.bin"]}},
     }
 
 
 @pytest.fixture
 def options(tmp_path, cleanup):
+    # The stand-in does not have the chat model, so that is fetched first.
+    model()
     hub = {"HF_ENDPOINT": cleanup.enter_context(serving(Hub)), "HF_HUB_CACHE": str(tmp_path / "hub")}
     return {"cwd": tmp_path, "env": hub}
 
