@@ -48,6 +48,11 @@ class Quiet(SimpleHTTPRequestHandler):
         super().end_headers()
 
 
+class NeedsToken(Quiet):
+    def do_GET(self):
+        return super().do_GET() if self.path.endswith("?private_token=SECRET") else self.send_error(401)
+
+
 class Index:
     def __init__(self, folder, url):
         self.folder, self.url = folder, url

@@ -141,7 +141,7 @@ def names(found):
     [
         ("cpu-own", "torch==2.4.1", "torch==2.13.0"),
         ("cpu-own", "llama-cpp-python<0.3", "llama-cpp-python==0.3.38"),
-        ("cpu-own", "nvidia-ml-py", "takes no wheel of NVIDIA's, and its recipes would add nvidia-ml-py, for a recipe"),
+        ("cpu-own", "nvidia-nvtx-cu12", "takes no wheel of NVIDIA's, and its recipes would add nvidia-nvtx-cu12"),
         ("vulkan-own", "timm", "needs torch, and vulkan has none"),
     ],
 )
@@ -168,10 +168,10 @@ def test_a_branch_stays_at_its_commit_when_the_recipe_changes(locked, tmp_path):
     first, pip = commit(tmp_path / "app", tree), f"git+file://{tmp_path}/app@next"
     run("git", "branch", "next", cwd=tmp_path / "app")
     found = locked(pip=pip)
-    assert ([*found.commits.values()], found.git) == ([first], [f"git+file://{tmp_path}/library@{of_library}"])
+    assert [one.commit for one in found.sources] == [first, of_library]
     run("git", "branch", "--force", "next", commit(tmp_path / "app", {"later": b""}), cwd=tmp_path / "app")
     found = locked(pip=[pip, "einops"])
-    assert "einops" in names(found) and [*found.commits.values()] == [first]
+    assert "einops" in names(found) and [*found.commits.values()] == [first, of_library]
 
 
 TEXT = 'it\'s "$(id)" `id` ${HOME} \\$x # é \\'

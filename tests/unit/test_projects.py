@@ -11,7 +11,7 @@ from gpubox.locks import recipe_lock
 from gpubox.model.recipe import Source
 from gpubox.util import files
 from gpubox.util.errors import InputError
-from indexes import Quiet, index_at, wheel
+from indexes import NeedsToken, index_at, wheel
 from locking import pyproject, repository
 
 UV_LOCK = (
@@ -143,11 +143,6 @@ def test_a_wheels_address_alone_on_a_line(work, listing):
         f"a @ {work.index.address(path)} --hash=sha256:{files.file_digest(path)}"
         in listing(work.index.address(path)).pip
     )
-
-
-class NeedsToken(Quiet):
-    def do_GET(self):
-        return super().do_GET() if self.path.endswith("?private_token=SECRET") else self.send_error(401)
 
 
 @pytest.mark.parametrize("token", ["SECRET", "${TOKEN}"])

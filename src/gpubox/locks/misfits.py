@@ -15,7 +15,7 @@ from gpubox.locks import bound, requirements
 from gpubox.locks.gathering import left_out
 from gpubox.locks.solver import Pin, Solver
 from gpubox.model.recipe import Wants
-from gpubox.model.target import DEFAULT_PYTHON, PYTHONS, Stack, Target, target_name
+from gpubox.model.target import DEFAULT_PYTHON, NO_LLAMA, PYTHONS, Stack, Target, target_name
 from gpubox.util.errors import FailedError, InputError
 
 REMEDY = (
@@ -90,11 +90,14 @@ class Search:
         loose = self._try(self._target, any_torch=True)
         if loose is None:
             return self._with_other_python(message)
-        own, others = self._candidates(lacking)
+        own, others = self._candidates(lacking, self._target.python)
         here, elsewhere = self._first(own), self._first(others)
+        for python in other_pythons(self._target, self.solver.wants)[:2]:
+            here = here or self._first(self._candidates(lacking, python)[0])
         advice, amendment = [], Amendment()
         if here:
-            amendment = Amendment(needs=self._needs(here), bound=tuple(lacking))
+            python = {"python": here.python} if here.python != self._target.python else {}
+            amendment = Amendment(needs={**python, **self._needs(here)}, bound=() if python else tuple(lacking))
             advice.append(f"Add {amendment} to the recipe, and {self._target.stack} takes that torch.")
         if elsewhere and not (here and self._needs(elsewhere)):
             needs = Amendment(needs=self._needs(elsewhere))
@@ -174,37 +177,31 @@ class Search:
         is_usual = next((one.torch for one in usual if other.python in one.pythons), None) == other.parts.torch
         return {} if is_usual and not _is_same_stack(other, self._target) else {"torch": str(other.parts.torch)}
 
-    def _candidates(self, lacking: Sequence[str]) -> tuple[list[Target], list[Target]]:
+    def _candidates(self, lacking: Sequence[str], python: str) -> tuple[list[Target], list[Target]]:
         """The target with each other torch of its stack, and then other stacks, the nearest first."""
-        target, own, others = self._target, [], []
-        for origin, backend in backends.builtin_stacks().items():
-            for stack in _with_each_torch(backend, origin, target.python):
-                archs = target.archs if backend.name == target.backend else _common_card(backend, stack)
-                if set(archs) <= set(backend.archs(stack)):
-                    card = archs[0] if len(archs) == 1 else "all" if archs else None
-                    found = backend.target(stack, card, archs, target.python)
-                    names = [*(recipe.name for recipe in target.recipes), *([] if target.has_llama else ["nollama"])]
-                    found = replace(
-                        found,
-                        name=target_name(origin, card, target.python, sorted(names)),
-                        recipes=target.recipes,
-                        llama_cpp=target.llama_cpp,
-                    )
-                    if not all(bound.row_for(name, found) for name in lacking):
-                        continue
-                    if not _is_same_stack(found, target):
-                        others.append(found)
-                    elif found.parts.torch != target.parts.torch:
-                        own.append(found)
-        others.sort(
-            key=lambda one: (
-                one.backend != target.backend and list(BACKENDS).index(one.backend) + 1,
-                bool(self._needs(one)),
-                bool(one.index),
-                backends.distance(one.stack, target.stack),
-            )
-        )
-        return own, others
+        target = self._target
+        found = [one for one in _every_stack(target, python) if all(bound.row_for(name, one) for name in lacking)]
+        present = (target.parts.torch, target.python)
+        own = [one for one in found if _is_same_stack(one, target) and (one.parts.torch, one.python) != present]
+
+        def remoteness(one: Target) -> tuple[object, ...]:
+            backend = -1 if one.backend == target.backend else list(BACKENDS).index(one.backend)
+            return backend, bool(self._needs(one)), bool(one.index), backends.distance(one.stack, target.stack)
+
+        return own, sorted((one for one in found if not _is_same_stack(one, target)), key=remoteness)
+
+
+def _every_stack(target: Target, python: str) -> Iterator[Target]:
+    """The target's recipes on each built-in stack, with each of its torches."""
+    names = sorted([*(recipe.name for recipe in target.recipes), *([] if target.has_llama else [NO_LLAMA])])
+    for origin, backend in backends.builtin_stacks().items():
+        for stack in _with_each_torch(backend, origin, python):
+            archs = target.archs if backend.name == target.backend else _common_card(backend, stack)
+            if set(archs) <= set(backend.archs(stack)):
+                card = "all" if archs[1:] else next(iter(archs), None)
+                name = target_name(origin, card, python, names)
+                found = backend.target(stack, card, archs, python)
+                yield replace(found, name=name, recipes=target.recipes, llama_cpp=target.llama_cpp)
 
 
 def _is_same_stack(first: Target, second: Target) -> bool:

@@ -50,7 +50,12 @@ def located(base: Path, text: str) -> Path:
 def folder_at(base: Path, text: str) -> str:
     path = located(base, text)
     if not any((path / name).is_file() for name in ("pyproject.toml", "setup.py")):
-        raise ValueError(f"{excerpt(str(path), 200)!r} is no folder with a pyproject.toml or a setup.py")
+        hint = (
+            "; if it is a submodule, run `git submodule update --init`"
+            if (path.parent / ".gitmodules").exists()
+            else ""
+        )
+        raise ValueError(f"{str(path)[:200]!r} is no folder with a pyproject.toml or a setup.py{hint}")
     return str(path.resolve())
 
 

@@ -121,6 +121,8 @@ def run(arguments: argparse.ArgumentParser, probe: Callable[[argparse.Namespace,
         code, error = 1, f"An import failed: {failure}"
         if failure.name == "torch" and image_has("torch") is False:
             code, error = Missing.exit_code, "This image has no PyTorch, only llama.cpp. Try debug-llama or chat-gguf."
+        if failure.name == "llama_cpp" and image_has("llama_cpp") is False:
+            code, error = Missing.exit_code, "This image has no llama.cpp. Take the target without `nollama` for that."
     except KeyboardInterrupt:
         code, error = 130, "Interrupted."
     except Exception as failure:  # What torch or llama.cpp raises is the finding.

@@ -53,10 +53,12 @@ def add(
         raise InputError(f"{loaded.path} has a set of architectures named {name}.", "Give another --name.")
     added = adding.add(source, name, bases, loaded.path if matrix else Path("matrix.yaml"), is_dry(c))
 
+    # Away from a checkout, `invoke` finds no tasks.
+    command = paths.COMMAND if Path("tasks.py").exists() else "gpubox"
     flags = "".join(f" --target {one.tag}" for one in added.targets) + (
         f" --matrix {shlex.quote(matrix)}" if matrix else ""
     )
-    following = f"{paths.COMMAND} build{flags} && {paths.COMMAND} verify{flags}" if added.targets else None
+    following = f"{command} build{flags} && {command} verify{flags}" if added.targets else None
     say = console.note if json else console.result
     for line in (
         *added.decisions,
@@ -67,7 +69,7 @@ def add(
     if following:
         say(f"\nNext: {following}")
     if added.error:
-        again = f"After an edit to {added.recipe}, run `{paths.COMMAND} lock --target {bases[0].tag}-{name}`."
+        again = f"After an edit to {added.recipe}, run `{command} lock --target {bases[0].tag}-{name}`."
         console.note(f"\nThe recipe is not locked. {added.error}\n{again}", "red")
     if json:
         failure = {"error": str(added.error), "exit_code": added.error.exit_code} if added.error else {}
