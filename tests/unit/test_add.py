@@ -73,6 +73,14 @@ def test_a_package_from_git_with_its_lock_and_an_extra(add, tmp_path):
     assert "einops==0.7.0" in locked and "rich==1" in locked and "six" not in locked
 
 
+def test_a_setup_script_often_leaves_requirements_to_another_file(add):
+    script = "import torch\nsetup(name='tool', install_requires=['six'])"
+    done, recipe = add({"setup.py": script, "environment.yml": "dependencies: [graphviz, pip: [rich, -e .]]"})
+    assert recipe["sources"][0]["requirements"] == ["environment.yml"] and "not taken: graphviz" in done.stdout
+    locked = next(add.folder.glob("recipes/locks/*my_app.yaml")).read_text()
+    assert "six==1" in locked and "rich==1" in locked
+
+
 def test_it_writes_the_needs_of_a_project_that_pins_torch_and_python(add, work):
     work.give_stack_a_lock(work.target(needs={"python": "3.11", "torch": "2.10.0"}))
     shutil.copytree(work.folder / "recipes/locks", add.folder / "recipes/locks")

@@ -12,7 +12,7 @@ from gpubox.locks.dependencies import conda_file, lock_files, project, pyproject
 from gpubox.locks.dependencies.pyproject import Pyproject
 from gpubox.locks.dependencies.reading import Reading
 from gpubox.locks.dependencies.setup_py import SetupScript
-from gpubox.model.recipe import Source
+from gpubox.model.recipe import Source, Wants
 from gpubox.model.target import DEFAULT_PYTHON
 from gpubox.util.errors import InputError
 
@@ -41,7 +41,7 @@ def look_at(source: Source, top: Path, place: dict[str, Value]) -> Draft:
         )
         draft.command = next((f"python {name}" for name in STARTERS if (folder / name).is_file()), None)
     else:
-        names = source.requirements or (() if _declares(file, script) else project.dependency_files(folder))
+        names = source.requirements or _further_files(file, script)
         source = project.completed(replace(source, requirements=names), top)
         draft.decisions.append(
             "It is a package, so it is built into a wheel"
@@ -64,13 +64,14 @@ def _why_uv_installs_none(file: Pyproject, folder: Path) -> str | None:
     return None
 
 
-def _declares(file: Pyproject, script: SetupScript) -> bool:
-    """Whether a package has requirements of its own, or leaves them to a file that its users install first."""
-    if file.describes_a_project:
-        return not file.is_static or bool(file.dependencies().packages or file.dependencies().sources)
-    config = script.path.with_suffix(".cfg")
-    return bool(script.argument("install_requires")) or (
-        config.is_file() and b"install_requires" in config.read_bytes()
+def _further_files(file: Pyproject, script: SetupScript) -> tuple[str, ...]:
+    """Many packages leave requirements to a file that their users install first. Those with a setup.py often do."""
+    if file.describes_a_project and (not file.is_static or file.dependencies() != Wants()):
+        return ()
+    return tuple(
+        name
+        for name in project.dependency_files(script.path.parent)
+        if script.path.parent / name not in script.named_files()
     )
 
 
