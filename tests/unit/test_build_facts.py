@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from gpubox.locks import bound
 from gpubox.matrix.load import load
-from gpubox.matrix.select import everything
+from gpubox.matrix.select import everything, select
 from gpubox.model import facts
 from gpubox.model.builds import BuildRow, builds
 from gpubox.util.paths import PACKAGE
@@ -160,3 +160,16 @@ def test_the_cpu_locks_hold_what_their_torch_requires():
         row = next(row for row in facts.torch().conda if row.torch == target.parts.torch)
         assert row.requires
         assert all(versions[one.name] in one.specifier for one in map(Requirement, row.requires))
+
+
+def test_the_shipped_recipes_pin_releases_that_the_table_allows():
+    pins = [
+        (target, asked)
+        for target in select(MATRIX, ["*-py3.11-finetune", "cuda*-py3.11-vllm"])
+        for recipe in target.recipes
+        for asked in map(Requirement, recipe.pip)
+        if asked.name in PACKAGES
+    ]
+    assert {asked.name for _, asked in pins} == {"bitsandbytes", "vllm"}
+    versions = ((target, asked.name, str(asked.specifier).removeprefix("==")) for target, asked in pins)
+    assert not [(target.name, name) for target, name, version in versions if bound.wrong_build(name, version, target)]
