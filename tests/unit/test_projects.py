@@ -98,6 +98,13 @@ def test_a_project_for_another_python_gets_the_line_to_write(work):
     assert work.lock(pip="./app", needs={"python": "3.11"})
 
 
+def test_nollama_is_refused_for_a_package_that_needs_llama_cpp(work):
+    work.index.wheel("chat", "1", "llama-cpp-python")
+    with pytest.raises(InputError, match="chat needs llama-cpp-python"):
+        work.lock("cpu-nollama-own", pip="chat")
+    assert added(work.lock(pip="chat")) == {"chat": "1"}
+
+
 def test_constraints_and_prereleases(work, listing):
     work.index.has("a==1", "a==2", "a==3rc1", "unasked==1")
     work.write({"limits.txt": "a<2\nunasked==1"})

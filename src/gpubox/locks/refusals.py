@@ -9,7 +9,7 @@ from gpubox.backends import BACKENDS
 from gpubox.locks import bound, misfits, requirements
 from gpubox.locks.gathering import STACKS_OWN
 from gpubox.locks.misfits import REMEDY
-from gpubox.locks.solver import A_RECIPE, Pin, Solver
+from gpubox.locks.solver import Pin, Solver
 from gpubox.model.builds import builds
 from gpubox.model.recipe import Wants
 from gpubox.model.target import Target
@@ -32,9 +32,9 @@ def _check_stack(target: Target, pins: Sequence[Pin]) -> None:
             raise InputError(f"A recipe of {target.name} would replace {pin.name}, which is the stack's own.", REMEDY)
         if pin.name == "torch" and not target.parts.torch:
             raise InputError(f"{pin.asked_by} needs torch, and {target.stack} has none.", "Take a stack with torch.")
-        if pin.name == "llama-cpp-python" and not target.has_llama and pin.asked_by != A_RECIPE:
+        if pin.name == "llama-cpp-python" and not target.has_llama:
             raise InputError(
-                f"{pin.asked_by.removeprefix(A_RECIPE + ', ')} needs llama-cpp-python, and {target.name} has none.",
+                f"{pin.asked_by} needs llama-cpp-python, and {target.name} has none.",
                 "Take the target without `nollama`.",
             )
         if harm := dict(target.parts.harmful_packages).get(pin.name):

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from gpubox.locks import bound, requirements, solve
 from gpubox.locks.gathering import STACKS_OWN, left_out
 from gpubox.locks.recipe_lock import Swap
-from gpubox.model import facts
+from gpubox.model import facts, llama
 from gpubox.model.builds import BuildRow, builds
 from gpubox.model.recipe import Wants
 from gpubox.model.target import Target
@@ -169,20 +169,22 @@ class Solver:
         yield from (
             re.sub(r"^([\w.-]+)\[.*?\]", r"\1", line) for line in self.wants.pins if not self._may_be_swapped(line)
         )
-        yield from self._ruled_out
+        yield from (f"{llama.PACKAGE}=={self.target.llama_cpp}", *self._ruled_out)
         local = "" if self.is_trial else bound.torch_local(self.target)
         for name, row in ({} if self.any_torch else self._rows).items():
             if row and row.version and not (row.instead or row.omit):
                 yield name + row.version + (local if row.like_torch else "")
 
     def _stack(self) -> list[str]:
-        parts, llama = self.target.parts, f"llama-cpp-python=={self.target.llama_cpp}"
-        if self.any_torch:
-            return [llama]
-        visions = bound.torchvisions(self.target)
-        own = [f"torch=={parts.torch}", f"torchvision>={min(visions)},<={max(visions)}"] if parts.torch else []
-        others = [line for line in parts.runtime.pip if requirements.name_of(line) not in STACKS_OWN]
-        return [*([*own, *others] if self._torch_is_described else parts.runtime.pip), llama]
+        """llama-cpp-python is only a constraint. Its metadata is in its large source, which uv need not fetch then."""
+        parts, visions = self.target.parts, bound.torchvisions(self.target)
+        lines = [*parts.runtime.pip, *llama.DEPENDENCIES]
+        if not self._torch_is_described:
+            return lines
+        others = [line for line in lines if requirements.name_of(line) not in STACKS_OWN]
+        if self.any_torch or not parts.torch:
+            return others
+        return [f"torch=={parts.torch}", f"torchvision>={min(visions)},<={max(visions)}", *others]
 
     @property
     def _torch_is_described(self) -> bool:
