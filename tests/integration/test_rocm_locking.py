@@ -66,7 +66,7 @@ def resolve(publish, net, matrix_file, tmp_path):
         [target] = select(matrix, [f"{stack}-gfx1100-own"])
         for line in [*target.parts.runtime.pip, f"llama-cpp-python=={target.llama_cpp}", "pynvml==11.5.3"]:
             wanted = Requirement(line)
-            publish(wanted.name, next((one.version for one in wanted.specifier), "1"))
+            publish(wanted.name, next((one.version for one in wanted.specifier), "99"))
         matrix.locks.save(Lock(version=1, request=target.parts.runtime))
         return resolver.resolve(target, matrix.locks, net, None)
 

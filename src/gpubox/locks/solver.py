@@ -23,6 +23,8 @@ PIN = re.compile(r"(?P<name>[\w.-]+)(?:==(?P<version>\S+)| @ (?P<url>\S+))\s*(?:
 # An index may have a build of one release for each pair of torch and CUDA, and each round rules out one.
 MAX_ROUNDS = 100
 A_RECIPE = "a recipe"
+# Source: llama-cpp-python's pyproject.toml, in every release that gpubox offers.
+LLAMA_REQUIRES = ("diskcache>=5.6.1", "jinja2>=2.11.3", "numpy>=1.20.0", "typing-extensions>=4.5.0")
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ class Solver:
         yield from (
             re.sub(r"^([\w.-]+)\[.*?\]", r"\1", line) for line in self.wants.pins if not self._may_be_swapped(line)
         )
-        yield from (f"{llama.PACKAGE}=={self.target.llama_cpp}", *self._ruled_out)
+        yield from (f"{llama.PACKAGE}=={self.target.llama_cpp}", *LLAMA_REQUIRES, *self._ruled_out)
         local = "" if self.is_trial else bound.torch_local(self.target)
         for name, row in ({} if self.any_torch else self._rows).items():
             if row and row.version and not (row.instead or row.omit):
