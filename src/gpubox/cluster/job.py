@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gpubox.util.errors import InputError
 from gpubox.util.paths import absolute
+from gpubox.util.text import excerpt
 
 # What a scheduler's own parser, or the shell that LSF starts, would act on even between double quotes.
 NOT_IN_DIRECTIVES = re.compile(r'["$`\\]|[^ -~]')
@@ -50,7 +51,7 @@ class Job:
 def _match(flag: str, text: str, pattern: str, advice: str) -> re.Match[str]:
     if found := re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE):
         return found
-    raise InputError(f"{flag} cannot be {text[:80]!r}.", advice)
+    raise InputError(f"{flag} cannot be {excerpt(text)!r}.", advice)
 
 
 def count(flag: str, text: str) -> int:
@@ -110,7 +111,9 @@ def option(text: str) -> tuple[str, ...]:
     except ValueError:
         words = ()
     if not words or not re.match(r"--?[a-zA-Z]", words[0]):
-        raise InputError(f"--scheduler-arg cannot be {text[:80]!r}.", "Write one option with its value, if it has one.")
+        raise InputError(
+            f"--scheduler-arg cannot be {excerpt(text)!r}.", "Write one option with its value, if it has one."
+        )
     if found := NOT_IN_DIRECTIVES.search("".join(words)) or re.search(r"[^ -~]", text):
         raise InputError(f"--scheduler-arg cannot have {found[0]!r} in it, as a directive would not keep it as text.")
     return words

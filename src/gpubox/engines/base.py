@@ -23,6 +23,7 @@ from gpubox.model import labels
 from gpubox.util import files, network, processes
 from gpubox.util.errors import FailedError, GpuboxError, InputError, MissingError, is_disk_full
 from gpubox.util.retries import PassingError
+from gpubox.util.text import excerpt
 
 API_SECONDS = 600
 PULL_START_SECONDS = 20
@@ -163,7 +164,7 @@ class Engine(ABC):
     def image(self, reference: str) -> Image | None:
         """Never pulls."""
         if not re.fullmatch(r"\w[\w.:/@-]{0,400}", reference, re.ASCII) or ".." in reference:
-            raise InputError(f"{reference[:80]!r} is not an image's name.")
+            raise InputError(f"{excerpt(reference)!r} is not an image's name.")
         with self._api() as api:
             try:
                 found = api.inspect_image(reference)

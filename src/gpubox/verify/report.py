@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 from gpubox.model.levels import Level, reaches
 from gpubox.model.target import REPOSITORY
 from gpubox.util import files, paths
 from gpubox.util.errors import InputError
+from gpubox.util.text import masked
 from gpubox.verify.fingerprint import suites_version as suites_version
 
 LOCAL, AS_IT_IS = "local", "image"
@@ -18,7 +19,7 @@ LOCAL, AS_IT_IS = "local", "image"
 class Check(BaseModel):
     id: str
     status: Literal["passed", "failed", "skipped"]
-    detail: str
+    detail: Annotated[str, AfterValidator(masked)]
     # The level that the check is evidence for.
     kind: Literal["inspected", "cpu", "gpu"]
     seconds: float = 0
