@@ -10,11 +10,12 @@ packages:
     builds:
       - {backends: [cpu], torch: "==2.10.0", version: "==2.10.0", conda: "cpu*"}
       - {backends: [cpu], torch: "==2.9.1", python: "==3.12", version: "==2.9.1", conda: "cpu*"}
-      - {backends: [cpu], torch: "==2.8.0", python: ">=3.11", version: "==2.8.0", conda: "cpu*"}
-      - {backends: [cpu], torch: "==2.7.1", python: ">=3.11", version: "==2.7.1", conda: "cpu*"}
-      - {backends: [cpu], torch: "==2.6.0", python: "==3.11", version: "==2.6.0", conda: "cpu*"}
-      - {backends: [cpu], torch: "==2.5.1", python: "<3.12", version: "==2.5.1", conda: "cpu*"}
-      - {backends: [cpu], torch: "==2.4.1", python: "<3.12", version: "==2.4.1", conda: "cpu*"}
+      # Unlike PyPI's, these builds cannot read a sound file with FFmpeg alone.
+      - {backends: [cpu], torch: "==2.8.0", python: ">=3.11", version: "==2.8.0", conda: "cpu*", also: [torchcodec]}
+      - {backends: [cpu], torch: "==2.7.1", python: ">=3.11", version: "==2.7.1", conda: "cpu*", also: [soundfile]}
+      - {backends: [cpu], torch: "==2.6.0", python: "==3.11", version: "==2.6.0", conda: "cpu*", also: [soundfile]}
+      - {backends: [cpu], torch: "==2.5.1", python: "<3.12", version: "==2.5.1", conda: "cpu*", also: [soundfile]}
+      - {backends: [cpu], torch: "==2.4.1", python: "<3.12", version: "==2.4.1", conda: "cpu*", also: [soundfile]}
       # 2.11.1 is built with CUDA 13.2, and its import compares only the major version.
       - {backends: [cuda], toolkit: &cuda13 ">=13,<14", torch: ">=2.11", version: ">=2.11,<2.12", prefer: "2.11.0"}
       - {backends: &gpus [cuda, rocm], torch: ">=2.11", version: "==2.11.0", like_torch: true}
@@ -29,7 +30,9 @@ packages:
 
   # PyPI's wheels up to 0.13 decode on the CPU and need no GPU library, so they serve every backend.
   torchcodec:
-    source: The table in the README of 1.0.0, and the needs of PyPI's wheels.
+    source: >-
+      The table in the README of 1.0.0, and the needs of PyPI's wheels. They decoded sound beside each CPU
+      torch from 2.7.1 to 2.12.1, with Debian 12's FFmpeg.
     why: up to 0.11 each release of it goes with one torch, and from 0.14 its wheels need CUDA 13
     builds:
       - {backends: [cuda], toolkit: *cuda13, torch: ">=2.11", version: ">=0.12"}
