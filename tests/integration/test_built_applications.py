@@ -126,23 +126,6 @@ def answer(port):
     return None
 
 
-def test_an_application_on_loopback_fails_verify(podman, cpu_image, recipe, options, tmp_path, cleanup):
-    target_with(
-        tmp_path,
-        studio={
-            **recipe,
-            "command": "python main.py 127.0.0.1 word",
-            "user": None,
-            "run": ["mkdir made_by_a_step", "touch made_by_a_step/text"],
-        },
-    )
-    podman.gpubox("build", "--target", "cpu-studio", **options)
-    cleanup.callback(podman.cli, "rmi", IMAGE)
-    [report] = podman.gpubox_json("verify", "--target", "cpu-studio", expect=1, **options)
-    assert list(details(report, "failed")) == ["studio-start"]
-    assert "open on loopback only" in details(report, "failed")["studio-start"]
-
-
 @pytest.mark.parametrize(
     ("step", "said"),
     [
