@@ -46,7 +46,7 @@ def test_an_application_gets_a_matrix_a_short_recipe_and_a_lock(add):
     }
     assert "It is an application" in done.stdout and "build --target cpu-my_app && " in done.stdout
     assert "einops==0.8.0" in next(add.folder.glob("recipes/locks/*my_app.yaml")).read_text()
-    assert "cpu-my_app" in gpubox("targets", "--target", "release", cwd=add.folder).stdout
+    assert "cpu-my_app" in gpubox("targets", "--target", "cpu-my_app", cwd=add.folder).stdout
 
 
 def test_it_overwrites_nothing(add):

@@ -57,7 +57,7 @@ def add(source: Source, name: str, bases: Sequence[Target], matrix: Path, dry: b
         if dry:
             return added
         if not matrix.exists():
-            files.write_text(matrix, places.new_matrix(name))
+            files.write_text(matrix, places.new_matrix())
         try:
             _lock(added, draft, [f"{base.tag}-{name}" for base in bases], matrix, net, checkouts)
         except GpuboxError as error:

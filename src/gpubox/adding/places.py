@@ -79,7 +79,6 @@ def recipe_name(source: Source, given: str) -> str:
     return name
 
 
-def new_matrix(name: str) -> str:
-    """gpubox's own matrix, with the new recipe as what is released."""
-    text = paths.DEFAULT_MATRIX.read_text(encoding="utf-8").partition("\n")[2].replace("`invoke ", "`gpubox ")
-    return re.sub(r"(?m)^  release: .*$", f"  release: [cpu-{name}]", text)
+def new_matrix() -> str:
+    """gpubox's own matrix, without the line that leads an editor to a file of the checkout."""
+    return paths.DEFAULT_MATRIX.read_text(encoding="utf-8").partition("\n")[2].replace("`invoke ", "`gpubox ")

@@ -66,7 +66,9 @@ def _check_one_cuda(target: Target, pins: Sequence[Pin]) -> None:
     """nvidia-cudnn-cu12 and nvidia-cudnn-cu13 install the same paths."""
     own, names = f"-cu{str(target.parts.toolkit).partition('.')[0]}", {pin.name for pin in pins}
     for pin in pins:
-        if NVIDIA_WHEELS.match(pin.name) and (twin := re.sub(r"-cu\d\d$", own, pin.name)) in names - {pin.name}:
+        if requirements.is_among(pin.name, builds().stack_packages) and (
+            twin := re.sub(r"-cu\d\d$", own, pin.name)
+        ) in names - {pin.name}:
             raise InputError(
                 f"{pin.asked_by} needs {pin.name}, which would overwrite the {twin} of {target.name}.",
                 f"Take a stack with CUDA {pin.name[-2:]}. If the recipe works without, add `leave_out: "
