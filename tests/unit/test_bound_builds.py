@@ -66,6 +66,13 @@ def test_the_torchvision_that_goes_with_a_torch_is_met_by_conda_forges(work):
     assert [(swap.name, swap.was, swap.now) for swap in found.swaps] == [("torchvision", "0.22.1", "0.22.0")]
 
 
+def test_a_lock_holds_for_another_card_only_if_its_builds_have_code_for_that(work):
+    work.lock("cuda12.8-sm89-own", pip="xformers")
+    assert work.holds("cuda12.8-sm90-own") and not work.holds("cuda12.8-sm70-own")
+    with pytest.raises(InputError, match="no build of xformers"):
+        work.lock("cuda12.8-sm70-own")
+
+
 def test_a_target_moves_to_the_torch_that_has_a_build_and_says_so(work):
     found, target = work.lock(pip="torchaudio"), work.target()
     assert (target.parts.torch, found.conda[0].split()[:2]) == ("2.10.0", ["torchaudio", "2.10.0"])

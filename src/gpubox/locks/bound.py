@@ -25,6 +25,14 @@ def row_for(name: str, target: Target) -> BuildRow | None:
     return next((row for row in builds().packages[name].builds if _holds(row, target)), None)
 
 
+def depends_on_the_card(name: str) -> bool:
+    return any(row.archs for row in builds().packages[name].builds)
+
+
+def allows(row: BuildRow, version: str) -> bool:
+    return SpecifierSet(row.version).contains(version, prereleases=True)
+
+
 def _holds(row: BuildRow, target: Target) -> bool:
     ranges = ((row.toolkit, target.parts.toolkit), (row.torch, target.parts.torch), (row.python, target.python))
     return (
@@ -102,7 +110,7 @@ def wrong_build(name: str, version: str, target: Target) -> str | None:
     from_elsewhere = row and (
         row.conda or row.instead or row.omit or row.compile or (row.like_torch and torch_local(target))
     )
-    if not row or from_elsewhere or not SpecifierSet(row.version).contains(version, prereleases=True):
+    if not row or from_elsewhere or not allows(row, version):
         return builds().packages[name].why
     return None
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from gpubox.locks import archives, gathering, requirements, trees
+from gpubox.locks import archives, bound, gathering, requirements, trees
 from gpubox.locks.dependencies.project import APPLICATION_PLACE
 from gpubox.locks.gathering import Gathered
 from gpubox.locks.store import CondaLine, Locks, PipLine
@@ -96,6 +96,8 @@ class RecipeLock(_LockPart):
     sources: list[LockedSource] = []
     compiled: list[CompiledPackage] = []
     swaps: list[Swap] = []
+    # Targets for several cards share a lock. It holds for another card only if these packages have code for that too.
+    by_card: list[str] = []
 
     @property
     def versions(self) -> dict[str, str | None]:
@@ -206,9 +208,14 @@ def find(target: Target, known: Locks) -> RecipeLock | None:
         stored = _in_order(lock.request)
         if lock.version == 1 and stored in map(_in_order, _first_requests(target, known)):
             return lock
-        if (wanted := request(target, known)) and stored == _in_order(wanted):
+        if (wanted := request(target, known)) and stored == _in_order(wanted) and _suits_the_cards(lock, target):
             return lock
     return None
+
+
+def _suits_the_cards(lock: RecipeLock, target: Target) -> bool:
+    rows = ((bound.row_for(name, target), lock.versions.get(name)) for name in lock.by_card if bound.is_bound(name))
+    return all(row and (not version or row.instead or bound.allows(row, version)) for row, version in rows)
 
 
 def pinned_sources(target: Target, lock: RecipeLock | None) -> list[Source]:

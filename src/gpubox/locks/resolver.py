@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from gpubox.locks import (
     archives,
+    bound,
     gathering,
     git,
     hashing,
@@ -88,6 +89,9 @@ def resolution(
         sources=[_locked(one, checkouts) for one in found.read if one.source.git],
         compiled=hashed.compiled,
         swaps=solver.swaps(solved),
+        by_card=[
+            pin.name for pin in solved if target.archs and solver.row(pin.name) and bound.depends_on_the_card(pin.name)
+        ],
     )
     return Resolution(
         lock, [*found.wants.notes, *_decisions(target, found, lock), *hashed.notes, *about_wheels], better

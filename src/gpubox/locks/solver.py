@@ -140,12 +140,7 @@ class Solver:
         if name not in self._rows:
             return False
         row, version = self._rows[name], requirements.exact_version(Requirement(line))
-        return (
-            not row
-            or bool(row.torch or row.instead or row.omit)
-            or not version
-            or not SpecifierSet(row.version).contains(version, prereleases=True)
-        )
+        return not row or bool(row.torch or row.instead or row.omit) or not version or not bound.allows(row, version)
 
     def _for_this_stack(self, line: str) -> str:
         """torch==2.10.0+cu128 means the stack's torch of that release, and likewise for what goes with torch."""
