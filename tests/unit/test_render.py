@@ -15,6 +15,8 @@ from support import ROOT
 MATRIX = load(ROOT / "matrix.yaml")
 LOCKED_RECIPES = [
     "cpu-whisper",
+    "cpu-devel",
+    "cuda12.6-sm90-devel",
     *(f"cpu-{recipes}" for recipes in ("finetune", "server", "jupyter", "instructlab", "finetune-server")),
     *(f"cuda12.6-sm90-{recipe}" for recipe in ("finetune", "vllm")),
 ]

@@ -108,7 +108,7 @@ def _by_backend(folder: Path, usual: str) -> Iterator[tuple[str, str]]:
     siblings = [
         name for name in _requirements_files(folder) if Path(name).parent == Path(usual).parent and name != usual
     ]
-    for backend, words in HARDWARE_WORDS.items():
+    for backend, words in HARDWARE_WORDS.items() if usual.endswith(".txt") else ():
         for name in sorted((name for name in siblings if re.search(rf"[_.-]({words})[_.-]", name)), key=len)[:1]:
             with suppress(ValueError):
                 ours, theirs = (_names(folder, one) for one in (usual, name))

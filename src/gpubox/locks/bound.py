@@ -56,7 +56,7 @@ def torchvisions(target: Target) -> list[str]:
 
 
 def described(target: Target) -> str:
-    hardware = " for " + ", ".join(target.archs) if target.archs else ""
+    hardware = " on " + ", ".join(target.archs) if target.archs else ""
     return f"{target.stack}{hardware} with " + (f"torch {target.parts.torch}" if target.parts.torch else "no torch")
 
 

@@ -96,8 +96,8 @@ class Search:
             here = here or self._first(self._candidates(lacking, python)[0])
         advice, amendment = [], Amendment()
         if here:
-            python = {"python": here.python} if here.python != self._target.python else {}
-            amendment = Amendment(needs={**python, **self._needs(here)}, bound=() if python else tuple(lacking))
+            moved = {"python": here.python} if here.python != self._target.python else {}
+            amendment = Amendment(needs={**moved, **self._needs(here)}, bound=() if moved else tuple(lacking))
             advice.append(f"Add {amendment} to the recipe, and {self._target.stack} takes that torch.")
         if elsewhere and not (here and self._needs(elsewhere)):
             needs = Amendment(needs=self._needs(elsewhere))

@@ -55,10 +55,8 @@ def _check_builds(solver: Solver, pins: Sequence[Pin]) -> None:
                 f"add `leave_out: [{pin.name}]` to the recipe.",
             )
     if lacking := [pin for pin in pins if solver.lacks_a_build(pin)]:
-        causes = (f"{pin.name}, which {pin.asked_by} needs: {builds().packages[pin.name].why}" for pin in lacking)
-        message = (
-            f"{target.name} is {bound.described(target)}, and for that there is no build of {'; nor of '.join(causes)}."
-        )
+        causes = (f"{pin.name}, which {pin.asked_by} needs ({builds().packages[pin.name].why})" for pin in lacking)
+        message = f"For {bound.described(target)}, there is no build of {'; nor of '.join(causes)}."
         raise misfits.Search(solver).refusal(message, [pin.name for pin in lacking])
 
 
