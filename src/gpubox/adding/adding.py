@@ -97,5 +97,5 @@ def _resolved(target: Target, matrix: Matrix, net: Network, checkouts: git.Check
 
 def _about_debian(found: Resolution) -> list[str]:
     needs = {name: builds().debian[name] for name in found.lock.versions if name in builds().debian}
-    listed = "; ".join(f"{', '.join(packages)} for {name}" for name, packages in needs.items())
-    return [f"It gets these Debian packages: {listed}."] if needs else []
+    packages = sorted({package for listed in needs.values() for package in listed})
+    return [f"For {', '.join(needs)}, it gets these Debian packages: {', '.join(packages)}."] if needs else []
