@@ -92,7 +92,7 @@ def test_a_target_moves_to_the_torch_that_has_a_build_and_says_so(work):
             "no build of ctranslate2, which faster-whisper needs",
             "target cuda12.8-sm89-own",
         ),
-        ("cpu-own", "xformers", "no build of xformers", "target cuda12."),
+        ("cpu-own", "xformers", "no build of xformers", "target cuda12.8-"),
         ("cpu-own", "flash-attn", "no build of flash-attn", "`leave_out: [flash-attn]`"),
         ("cpu-own", "player", "no build of torchaudio, which player needs", '`needs: {torch: "2.10.0"}`'),
         ("cuda12.8-sm89-own", "onnxruntime-gpu==1.32.0", "do not fit", "target cuda13.0-sm89-own"),

@@ -128,6 +128,9 @@ class Search:
             if self._try(replace(self._target, python=python), any_torch=True) is not None:
                 amendment = Amendment(needs={"python": python})
                 return UnfitError(message, f"It fits another Python: add {amendment} to the recipe.", amendment)
+        if "torch" in bound.lacking(self.solver.wants, left_out(self._target), self._target):
+            lead = "It pins another torch, and no stack was found that has all that it needs."
+            return UnfitError(message, f"{lead} To try this one, add `leave_out: [torch, torchvision]` to the recipe.")
         stale = " If a lock file of the project is stale, `pins: false` in its source ignores it."
         return UnfitError(message, REMEDY + (stale if self.solver.wants.pins else ""))
 
@@ -186,7 +189,9 @@ class Search:
 
         def remoteness(one: Target) -> tuple[object, ...]:
             backend = -1 if one.backend == target.backend else list(BACKENDS).index(one.backend)
-            return backend, bool(self._needs(one)), bool(one.index), backends.distance(one.stack, target.stack)
+            # For another kind of hardware, the newest stack comes first.
+            near = target.stack if backend < 0 else BACKENDS[one.backend].stacks()[-1]
+            return backend, bool(self._needs(one)), bool(one.index), backends.distance(one.stack, near)
 
         return own, sorted((one for one in found if not _is_same_stack(one, target)), key=remoteness)
 

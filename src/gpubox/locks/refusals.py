@@ -47,7 +47,8 @@ def _check_stack(target: Target, pins: Sequence[Pin]) -> None:
 def _check_builds(solver: Solver, pins: Sequence[Pin]) -> None:
     target = solver.target
     for pin in (pin for pin in pins if pin.url):
-        if other := bound.built_for_another(pin.release or "", target):
+        # Some builders name the old C++ ABI for a torch that has only the new one. `verify` finds a real mismatch.
+        if other := bound.built_for_another(re.sub(r"(?i)abi(true|false)", "", pin.release or ""), target):
             raise InputError(
                 f"{pin.name} {pin.release}, which {pin.asked_by} names by its address, is built for {other}, "
                 f"and this is {bound.described(target)}.",
