@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import sys
 import tarfile
 from functools import partial
@@ -102,11 +103,12 @@ def test_a_cpp_extension_is_built_once_against_the_stacks_torch(podman, cpu_imag
     tree = {**EXTENSION, "README": str(tmp_path.stat().st_ctime_ns).encode()}
     steps = {"build": ["cd /", "export CFLAGS=-O0"]}
     task = partial(own, tree=tree, source=steps, checks={"doubles": DOUBLES})
-    before = podman.tags()
     assert "building doubling from its source" in task("build", "cpu-nollama-own").stderr
     assert "own-doubles" in task("verify", "cpu-nollama-own", "--require", "cpu").stdout
 
-    [wheel] = (tag for tag in podman.tags() - before if "gpubox-cache:source-" in tag)
+    task("render", "cpu-own", "--out", tmp_path / "out")
+    key = re.search(r"source-[0-9a-f]{16}", (tmp_path / "out/cpu-own/Dockerfile").read_text())[0]
+    wheel = f"localhost/gpubox-cache:{key}"
     assert wheel in podman.gpubox("clean", "--dry").stdout
     podman.cli("rmi", wheel)
     again = task("build", "cpu-own", env={"EDITED": "yes"}).stderr

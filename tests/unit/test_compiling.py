@@ -2,13 +2,12 @@
 
 import sys
 import zipfile
-from dataclasses import replace
 
 import pytest
 import yaml
 
 from gpubox.build.wheels import wheels_of
-from gpubox.locks import store
+from gpubox.locks import recipe_lock, store
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.model.recipe import Source
@@ -131,13 +130,16 @@ def test_the_dockerfile_copies_only_files_and_stages_that_are_there(context, sta
         stages.update(words[2:] if instruction == "FROM" else ())
 
 
-def test_an_archive_of_the_index_is_fetched_in_its_stage():
-    matrix, line = load(ROOT / "matrix.yaml"), f"fast==1.0 --hash=sha256:{'a' * 64}"
-    [target] = select(matrix, ["cuda12.6-sm86-jupyter"])
-    recipe = replace(target.recipes[0], sources=(Source(sdist=line, gpu_compiler=True),))
-    made = render(replace(target, recipes=(recipe,)), matrix.locks)
-    assert f"sdist='{line}'" in text(made, "source-1/settings") and "scripts/fetch_sdist.py" in made.files
-    assert made.sources[0].title == "fast==1.0"
+@pytest.mark.parametrize(
+    ("name", "step"), [("cuda12.6-sm86", "locks/compiler.txt"), ("rocm6.4-gfx90a", "FROM ${BUILDER_IMAGE} AS builder")]
+)
+def test_an_archive_that_only_the_lock_names_gets_the_compiler_with_no_llama_cpp(context, monkeypatch, name, step):
+    line = f"fast==1.0 --hash=sha256:{'a' * 64}"
+    monkeypatch.setattr(recipe_lock, "pinned_sources", lambda *_: [Source(sdist=line, gpu_compiler=True)])
+    made = context(f"{name}-own-nollama", own={"pip": "fast"})
+    assert f"sdist='{line}'" in text(made, "source-1/settings") and made.sources[0].title == "fast==1.0"
+    assert {"scripts/fetch_sdist.py", "locks/build-tools.txt"} <= made.files.keys() and step in text(made, "Dockerfile")
+    assert key(made) == key(context(f"{name}-own", own={"pip": "fast"}))
 
 
 def test_uv_is_held_to_the_stack_wherever_a_recipe_brings_it(context):

@@ -94,6 +94,9 @@ def _build(
 
     context = render(target, known_locks)
     stored = wheels.wheels_of(context)
+    if parts.builder_image and not builder_image and any(wheel.needs_toolchain for wheel in stored):
+        # Only the lock has shown that a package must be compiled.
+        sources.ensure_image(engine, builder_image := parts.builder_image, "builder_image", log)
     _check_disk(engine, target, [wheel for wheel in stored if not wheel.is_at_hand(engine, shared)])
     base = ensure_base(engine, parts.base, net, log, shared)
     repository, image_labels = REPOSITORY, {labels.INPUTS: context.digest}

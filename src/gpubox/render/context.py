@@ -68,7 +68,7 @@ def render(target: Target, locks: Locks) -> Context:
         texts["locks/llama-cpp-python.txt"] = _pip_list(target.llama_source, locks)
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
-    if target.recipes and target.needs_toolchain:
+    if target.recipes:
         texts |= _toolchain_lists(target, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
 
@@ -76,6 +76,8 @@ def render(target: Target, locks: Locks) -> Context:
     added = additions(target, locks, _stack_inputs(target, locks, tree)) if target.recipes else None
     tree |= added.files if added else {}
     has_uv = target.has_compilers or bool(UV_LINE.search(tree.get("locks/recipes.txt", b"")))
+    # The lock may add sources that no recipe names.
+    compiles = any(stage.source.gpu_compiler for stage in (added.stages if added else ()))
     compiler_home = parts.compiler_home if target.has_compilers else None
     values = {
         "added": added,
@@ -95,7 +97,7 @@ def render(target: Target, locks: Locks) -> Context:
         "llama_library_dir": llama.library_dir(target.llama_cpp),
         "rpath": _rpath(target),
         "steps": BACKENDS[target.backend].steps(target),
-        "needs_builder": BACKENDS[target.backend].needs_builder(target),
+        "needs_builder": compiles or BACKENDS[target.backend].needs_builder(target),
         "repository": REPOSITORY,
         "unofficial": unofficial(target),
         "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
