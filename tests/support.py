@@ -61,10 +61,15 @@ def made_up_report(*checks, target="cpu", image_id="sha256:abc", **fields):
     return Report(target=target, image_id=image_id, level=level_of(made), checks=made, **{**defaults, **fields})
 
 
+class Server(ThreadingHTTPServer):
+    # uv opens many connections at once, and one that is turned away waits for a second.
+    request_queue_size = 128
+
+
 @contextmanager
 def serving(handler):
     """The address of a server on loopback."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+    with Server(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -30,7 +30,8 @@ def warned(tmp_path, code):
     ],
 )
 def test_an_old_name_is_the_new_thing_and_warns(tmp_path, line, names):
-    assert warned(tmp_path, f"import gpubox\n{line}\n") == [("2", name) for name in names]
+    # `from package import name` asks for the name twice.
+    assert list(dict.fromkeys(warned(tmp_path, f"import gpubox\n{line}\n"))) == [("2", name) for name in names]
 
 
 def test_a_name_that_never_was_is_still_an_error():

@@ -54,7 +54,8 @@ def test_a_stacks_lock_holds_in_any_order_but_not_for_other_packages(tmp_path):
 
 
 PROJECT = {
-    "own.yaml": "version: 1\npip: [idna, six]\nrequirements: [list.txt]\nsources: [{folder: app, extras: [a, b]}]\n",
+    "own.yaml": "version: 1\npip: [idna, six]\nrequirements: [list.txt]\n"
+    "sources: [{folder: app, extras: [a, b], requirements: requirements.txt}]\n",
     "list.txt": "attrs\ntoml\n",
     "app/pyproject.toml": '[project]\nname = "app"\nversion = "1"\n',
     "app/requirements.txt": "rich\ntyper\n",

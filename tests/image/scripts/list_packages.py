@@ -169,7 +169,8 @@ def loader_variables():
     """A library gets torch's by their being loaded first, and conda's through the Python that loads it."""
     spec = importlib.util.find_spec("torch")
     folders = [Path(folder, "lib") for folder in (spec and spec.submodule_search_locations) or ()]
-    if Path(sys.base_prefix, "conda-meta").is_dir():
+    # gpubox's images come from conda-forge too, but keep no conda-meta.
+    if sys.base_prefix == "/opt/gpubox/env" or Path(sys.base_prefix, "conda-meta").is_dir():
         folders.append(Path(sys.base_prefix, "lib"))
     path = [*map(str, folders), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
     return dict(os.environ, LD_LIBRARY_PATH=":".join(path), LC_ALL="C")

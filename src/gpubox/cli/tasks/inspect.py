@@ -1,6 +1,5 @@
 """The `inspect` task."""
 
-
 from invoke import Context, Exit
 
 from gpubox.cli.tasks.common import ENGINE_WITH_IMAGE, is_dry, report_dry, task

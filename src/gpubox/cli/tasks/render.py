@@ -1,6 +1,5 @@
 """The `render` task."""
 
-
 from invoke import Context
 
 from gpubox.cli.tasks.common import RELEASE_GROUP, is_dry, task
