@@ -20,9 +20,10 @@ def add_checkouts(target: Target, known: Locks, folder: Path) -> None:
     for number, source in enumerate(recipe_lock.pinned_sources(target, lock), 1):
         if source.git:
             shutil.copyfile(git.archive(source, str(source.ref)), folder / additions.source_folder(number) / "tree.tar")
-    for line in lock.pip if lock else ():
+    if not lock:
+        return
+    for line in lock.pip:
         if archives.carried_url(line) and not (path := folder / packages.CARRIED / archives.cached(line).name).exists():
-            assert lock
             shutil.copyfile(_archive(target, lock, line), path)
 
 

@@ -117,7 +117,7 @@ def sources(target: Target) -> list[Source]:
 
 def request(target: Target, known: Locks) -> RecipeRequest | None:
     """What the target's recipes ask for, or None while its stack has no lock."""
-    if not (asked := _first_request(target, known)):
+    if not (asked := _request_without_sources(target, known)):
         return None
     described = [_describe(one, "folder" if one.folder else one.address) for one in sources(target)]
     decided = sorted(_settings(target, gathering.gather(target)))
@@ -126,7 +126,7 @@ def request(target: Target, known: Locks) -> RecipeRequest | None:
     return asked.model_copy(update={"pip": pip, "sources": sorted(described), "settings": settings})
 
 
-def _first_request(target: Target, known: Locks) -> RecipeRequest | None:
+def _request_without_sources(target: Target, known: Locks) -> RecipeRequest | None:
     if not (stack := known.find(target.parts.runtime)):
         return None
     return RecipeRequest(
@@ -186,15 +186,15 @@ def _first_digest(source: Source, sort_lines: bool) -> str:
 
 def _first_requests(target: Target, known: Locks) -> Iterator[RecipeRequest]:
     """The requests that version 1 may hold for these recipes. At first, it hashed requirements files unsorted."""
-    asked = _first_request(target, known)
+    if not (asked := _request_without_sources(target, known)):
+        return
     for recipe in target.recipes:
         # Such files were read as plain lists of requirements.
         pins = tuple(line for line in recipe.settings.pins if line not in recipe.pip)
         if recipe.indexes or replace(recipe.settings, hashes=(), pins=pins) != Wants():
             return
-    for sort_lines in (True, False) if asked else ():
+    for sort_lines in (True, False):
         places = (f"folder {_first_digest(one, sort_lines)}" if one.folder else one.address for one in sources(target))
-        assert asked
         yield asked.model_copy(update={"sources": list(map(_describe, sources(target), places))})
 
 

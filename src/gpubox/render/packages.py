@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gpubox.locks import archives, bound, gathering, requirements, trees
 from gpubox.locks.recipe_lock import RecipeLock
 from gpubox.model.builds import builds
+from gpubox.model.recipe import Wants
 from gpubox.model.target import Target
 from gpubox.util import files
 
@@ -50,10 +51,9 @@ def _unlocked(target: Target) -> list[str]:
 
 def _own_files(target: Target, lines: Iterable[str]) -> Iterable[tuple[str, bytes]]:
     """With these, the Dockerfile builds without gpubox. `build` adds those that are large, or that must be fetched."""
-    names = [archives.name_of(url) for url in map(archives.carried_url, lines) if url]
-    wants, room = gathering.gather(target).wants if names else None, trees.MAX_BYTES
-    for name in names if wants else ():
-        assert wants
+    urls = list(filter(None, map(archives.carried_url, lines)))
+    wants, room = gathering.gather(target).wants if urls else Wants(), trees.MAX_BYTES
+    for name in map(archives.name_of, urls):
         path = next(filter(None, map(archives.on_host, archives.addresses(wants, name))), None)
         if path and (room := room - path.stat().st_size) >= 0:
             yield name, path.read_bytes()
