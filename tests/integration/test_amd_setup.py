@@ -95,6 +95,7 @@ def test_an_alias_follows_a_rebuild_and_a_users_own_tag_does_not(podman, stand_i
     assert podman.image_id(alias) == podman.image_id(rebuilt) != podman.image_id(backup)
 
 
+@pytest.mark.long
 def test_the_cpu_image_held_to_an_amd_target_fails_each_amd_check(podman, cpu_image):
     held_to = ["--image", cpu_image["image"], "--target", "rocm6.2-gfx1032", "--contents-only"]
     [report] = podman.gpubox_json("verify", *held_to, expect=1)

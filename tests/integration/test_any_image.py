@@ -68,6 +68,7 @@ def test_an_image_is_taken_as_it_is(podman, build, unlabelled):
     assert report["not_for_release"]
 
 
+@pytest.mark.long
 def test_arch_holds_an_image_and_its_packages_to_a_card(podman, build, unlabelled, parts):
     def with_code(name, *codes):
         return installed(name, libraries=[parts.cuda_library("libkernels.so", *codes), parts.cudart])
@@ -81,6 +82,7 @@ def test_arch_holds_an_image_and_its_packages_to_a_card(podman, build, unlabelle
     assert failed["package-code"] == "hopper 1.0 has no code for sm86 (libkernels.so has sm90)"
 
 
+@pytest.mark.long
 def test_a_label_of_another_target_fails_unless_that_is_asked_for(podman, build, cpu_image, matrix_file, cleanup):
     """The image has an entrypoint too, which is no fault until it stands for a target."""
     stack = f"twin{uuid.uuid4().hex[:6]}"

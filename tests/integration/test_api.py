@@ -19,6 +19,7 @@ def test_build_verify_and_inspect(podman, cpu_image):
     assert podman.containers() == before
 
 
+@pytest.mark.long
 def test_a_failed_check_is_in_the_report_and_a_missing_image_is_an_error(derive):
     image = derive("RUN rm -r /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib")
     report = in_a_thread(gpubox.verify_image, image=image, contents_only=True, engine="podman")

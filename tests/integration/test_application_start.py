@@ -63,6 +63,7 @@ def test_only_the_lack_of_a_gpu_is_a_reason_to_skip(judged):
     assert judged(True, command="echo 'No module named cuda_utils'; exit 1")[0] == "failed"
 
 
+@pytest.mark.long
 def test_the_recipes_own_check_takes_its_place(tmp_path):
     def recipe(**keys):
         return target_with(tmp_path, app={"command": "a", **keys})[0].recipes[0]

@@ -107,6 +107,7 @@ def test_shuffled_labels_a_truncated_model_and_wrong_arithmetic(failures, derive
     assert "compile in fp32" in failed["debug-pytorch"]
 
 
+@pytest.mark.long
 def test_a_model_that_talks_nonsense_and_no_way_to_cifar10(podman, derive, tmp_path):
     scrambled = tmp_path / "scrambled.gguf"
     scrambled.write_bytes(model().read_bytes())

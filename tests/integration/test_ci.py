@@ -87,6 +87,7 @@ def test_a_wrong_password_changes_nothing(team, podman):
     assert {tag: team.registry.digest(tag) for tag in team.registry.tags()} == before
 
 
+@pytest.mark.long
 def test_a_registry_killed_in_mid_push_keeps_its_release_and_the_next_run_ends_the_work(team, engine):
     team.build(engine, "one")
     team.ci(engine, "--target", "one")
@@ -157,6 +158,7 @@ def test_two_runs_at_once_release_each_image_once(team, podman):
     assert files.read_tree(paths.state_dir() / "reports") == reports
 
 
+@pytest.mark.long
 def test_where_a_gpu_is_required_it_stops_at_the_candidate(team, podman, without_card):
     without_card("cuda", "sm50")
     team.write_matrix(require="gpu")

@@ -102,6 +102,7 @@ def test_a_disk_that_fills_during_a_build(private_podman, small_disk, base_archi
     assert "localhost/gpubox:cpu" not in engine.tags()
 
 
+@pytest.mark.long
 def test_a_disk_that_is_full_in_a_verify(podman, cpu_image, small_disk):
     disk = small_disk("4k")
     (disk / "filler").write_bytes(bytes(4096))

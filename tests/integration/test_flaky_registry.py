@@ -101,6 +101,7 @@ def scene(request, registry, tmp_path, cleanup, monkeypatch):
     ],
     indirect=["scene"],
 )
+@pytest.mark.long
 def test_whichever_request_of_a_push_fails_the_release_has_its_evidence(scene, fault, lasting):
     failed = scene.fail_each_request(fault, lasting, (scene.old, 1), (scene.new, 2), "push", sbom=False)
     assert {request.by_engine for request in failed if request.path.startswith("/token")} == {True, False}

@@ -61,6 +61,7 @@ def test_pythonpath_brings_the_users_code_and_not_another_torch(podman, cpu_imag
     assert [path.split("/")[1:3] for path in found] == [["opt", "gpubox"], ["workspace", "host"], ["workspace", "own"]]
 
 
+@pytest.mark.long
 def test_a_fault_that_shows_only_in_a_box_fails_there(podman, derive, toolbox_env):
     """Without torch it is quick. test_other_setups.py has the runs that pass, as a user and with distrobox too."""
     in_box = "[ ! -d /run/host/etc ] || export PYTHONNOUSERSITE="

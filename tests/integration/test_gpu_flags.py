@@ -124,10 +124,12 @@ AMD_CARDS = (Amd("gfx1030"), Amd("gfx1100"))
 AMD_COMMANDS = [*opening(AMD_NODES), "echo $(id -u) $ROCR_VISIBLE_DEVICES"]
 
 
+@pytest.mark.long
 def test_amds_nodes_come_in_with_their_groups_and_the_card_that_fits_is_chosen(host_with, verify):
     assert_started_and_no_gpu(verify("rocm6.4-gfx1100", host_with(*AMD_CARDS), AMD_COMMANDS), "65534 1")
 
 
+@pytest.mark.long
 def test_a_card_that_the_engine_cannot_pass_in_is_a_failure(host_with, verify):
     report = verify("cuda12.6-sm90", host_with(H100, with_spec=False), "true")
     assert "nvidia.com/gpu=all" in details(report, "failed")["gpu-access"]

@@ -60,6 +60,7 @@ class PrivateFiles(SimpleHTTPRequestHandler):
         return self.end_headers()
 
 
+@pytest.mark.long
 def test_the_walk_through_from_an_installed_wheel_and_a_private_repository(podman, cpu_image, tmp_path, cleanup):
     uv = [sys.executable, "-m", "uv"]
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
