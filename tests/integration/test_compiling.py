@@ -146,7 +146,9 @@ def test_a_cuda_extension_from_sources_has_code_for_the_target_alone(podman, own
     ("source", "said"),
     [
         ({"gpu_compiler": True}, "its build skipped the kernels"),
-        ({}, "kernel.cu was not compiled"),
+        # With no `build` lines, a CUDAExtension gets the GPU compiler by itself.
+        ({}, "its build skipped the kernels"),
+        ({"build": "true"}, "kernel.cu was not compiled"),
         ({"build": "export FORCE_CUDA=1"}, "its setup.py has GPU kernels"),
         ({"build": "export KERNELS=optional"}, None),
     ],
