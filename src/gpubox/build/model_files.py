@@ -74,7 +74,7 @@ def _download(model: HubFiles) -> list[ModelFile]:
     with _explained(model):
         listed = model_info(model.repository, revision=model.revision, timeout=ANSWER_SECONDS).siblings or []
     names = _chosen(model, [file.rfilename for file in listed])
-    console.note(f"Downloading {len(names)} file{'s' * (len(names) > 1)} of {model.repository}")
+    console.note(f"Downloading {len(names)} {'files' if len(names) > 1 else 'file'} of {model.repository}")
     found = []
     for name in names:
         with _explained(model):

@@ -59,7 +59,8 @@ def hashed(solver: Solver, pins: Sequence[Pin]) -> Hashed:
             of_index.append(str(pin))
     if of_index:
         found.pip += solver.uv.hashed([*solver.options, *of_index], "--no-deps")
-    found.pip = sorted(_as_the_project_allows(solver, _from_local_links(solver, line)) for line in found.pip)
+    exact = _exact_pins(solver)
+    found.pip = sorted(_as_the_project_allows(solver, exact, _from_local_links(solver, line)) for line in found.pip)
     return found
 
 
@@ -116,12 +117,12 @@ def _from_local_links(solver: Solver, line: str) -> str:
     return archives.lock_line(name, archives.take(path.as_uri(), solver.uv.net)) if path else line
 
 
-def _as_the_project_allows(solver: Solver, line: str) -> str:
+def _as_the_project_allows(solver: Solver, exact_pins: set[str], line: str) -> str:
     """A requirement's --hash options hold, as they do for pip. A swapped package has other files."""
     pin, *hashes = line.split(" --hash=sha256:")
     name = pin.replace("==", " ").split()[0]
     allowed = {digest for package, digest in solver.wants.hashes if package == name}
-    if not allowed or (pin not in _exact_pins(solver) and " @ " not in pin):
+    if not allowed or (pin not in exact_pins and " @ " not in pin):
         return line
     if not (kept := [digest for digest in hashes if digest in allowed]):
         raise InputError(

@@ -86,6 +86,11 @@ def name_of(line: str) -> str:
     return canonicalize_name(found.name) if (found := named(line)) else ""
 
 
+def without_extras(line: str) -> str:
+    """A constraint cannot have extras."""
+    return re.sub(r"^([\w.-]+)\[.*?\]", r"\1", line)
+
+
 def is_among(name: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(canonicalize_name(name), canonicalize_name(glob)) for glob in globs)
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -163,9 +163,7 @@ class Solver:
 
     def _constraints(self) -> Iterator[str]:
         yield from map(self._for_this_stack, self.wants.constraints)
-        yield from (
-            re.sub(r"^([\w.-]+)\[.*?\]", r"\1", line) for line in self.wants.pins if not self._may_be_swapped(line)
-        )
+        yield from (requirements.without_extras(line) for line in self.wants.pins if not self._may_be_swapped(line))
         yield from (f"{llama.PACKAGE}=={self.target.llama_cpp}", *LLAMA_REQUIRES, *self._ruled_out)
         local = "" if self.is_trial else bound.torch_local(self.target)
         for name, row in ({} if self.any_torch else self._rows).items():
@@ -300,6 +298,7 @@ class Solver:
         return [found[name] for name in sorted(found)]
 
 
+@cache
 def _torch_requirements() -> set[str]:
     return {requirements.name_of(line) for build in facts.torch().conda for line in build.requires}
 

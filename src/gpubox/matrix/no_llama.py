@@ -1,11 +1,8 @@
 """When a target cannot do without llama.cpp. What a recipe needs only through other packages shows at its lock."""
 
-import re
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from packaging.utils import canonicalize_name
-
+from gpubox.locks import requirements
 from gpubox.matrix.model import Matrix
 from gpubox.matrix.offer import NamedTarget
 from gpubox.model import llama
@@ -27,8 +24,7 @@ def refuse_if_needed(matrix: Matrix, choice: NamedTarget) -> None:
 
 
 def _installs_llama(recipe: Recipe) -> bool:
-    if any(fnmatchcase(llama.PACKAGE, canonicalize_name(glob)) for glob in recipe.leave_out):
+    if requirements.is_among(llama.PACKAGE, recipe.leave_out):
         return False
     # Whether a line with a marker applies is for the lock to find out.
-    names = (re.split(r"[^\w.-]", line)[0] for line in recipe.pip if ";" not in line)
-    return any(canonicalize_name(name) == llama.PACKAGE for name in names)
+    return any(requirements.name_of(line) == llama.PACKAGE for line in recipe.pip if ";" not in line)

@@ -157,7 +157,7 @@ def _option_error(message: str) -> str:
 def _as_constraints(part: Wants) -> Wants:
     origins = [(source.name, source) for source in part.sources if source.name]
     addresses = [(requirements.name_of(line), line) for line in part.packages if requirements.url_of(line)]
-    ranges = tuple(re.sub(r"^([\w.-]+)\[.*?\]", r"\1", line) for line in part.packages if not requirements.url_of(line))
+    ranges = tuple(requirements.without_extras(line) for line in part.packages if not requirements.url_of(line))
     return replace(part, packages=(), sources=(), constraints=ranges, origins=(*origins, *addresses))
 
 
