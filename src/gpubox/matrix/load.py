@@ -21,7 +21,7 @@ from gpubox.util.yaml_tree import Node, Problem
 MAX_TARGETS = 10_000
 # The keys of a stack that every backend takes, and those that only some do.
 COMMON_KEYS = {"llama_cpp", "base_image"}
-BACKEND_KEYS = {"torch", "gcc", "index", "builder_image", "runtime"}
+BACKEND_KEYS = {"torch", "gcc", "index", "builder_image", "runtime", "slim"}
 
 
 def load(name: str | Path | None = None) -> Matrix:
@@ -66,6 +66,7 @@ class _Reader:
             groups=file.groups,
             registry=file.registry,
             require=file.require,
+            compression=file.compression,
             locks=Locks(paths.data_dir() / "locks" if packaged else self.path.parent / "recipes" / "locks"),
             cookbook=Cookbook(Path("recipes") if packaged else self.path.parent / "recipes"),
         )

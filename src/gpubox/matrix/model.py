@@ -10,7 +10,7 @@ from gpubox.matrix import recipe_targets
 from gpubox.matrix.cookbook import Cookbook
 from gpubox.matrix.offer import NamedTarget, Offer
 from gpubox.model.levels import RequiredLevel
-from gpubox.model.target import Target
+from gpubox.model.target import Compression, Target
 from gpubox.util.paths import RECIPES
 
 
@@ -24,6 +24,7 @@ class Matrix:
     require: RequiredLevel
     locks: Locks
     cookbook: Cookbook = field(default_factory=lambda: Cookbook(RECIPES))
+    compression: Compression = "gzip"
 
     @cached_property
     def choices(self) -> dict[str, NamedTarget]:

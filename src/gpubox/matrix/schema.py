@@ -13,7 +13,7 @@ from pydantic import (
 
 from gpubox import backends
 from gpubox.model.levels import RequiredLevel
-from gpubox.model.target import DEFAULT_GCC, DEFAULT_PYTHON, RuntimeSource
+from gpubox.model.target import DEFAULT_GCC, DEFAULT_PYTHON, Compression, RuntimeSource
 from gpubox.util.text import excerpt
 from gpubox.util.validation import FormatVersion, Section, any_case, matching, number_or_text, one_or_more
 
@@ -87,6 +87,8 @@ class StackEntry(Section):
     """In place of PyTorch's index for the stack."""
     runtime: Annotated[RuntimeSource, any_case] = "torch"
     """Whose ROCm libraries the image has: those of torch's wheel, or the builder's."""
+    slim: bool = True
+    """Whether ROCm's libraries keep only the code that the target's cards would load."""
 
 
 class MatrixFile(Section):
@@ -106,6 +108,8 @@ class MatrixFile(Section):
     """`push` publishes <registry>/gpubox:<target>."""
     require: Annotated[RequiredLevel, any_case] = "cpu"
     """The least level of evidence that `push` accepts."""
+    compression: Annotated[Compression, any_case] = "gzip"
+    """How the layers of published images are packed. zstd is smaller and quicker, and needs Docker 23 or Podman."""
 
 
 def json_schema() -> str:

@@ -27,6 +27,8 @@ BACKEND_DIR = "/opt/gpubox/backends"
 Pairs = tuple[tuple[str, str], ...]
 # Whose ROCm libraries an image has: those of torch's wheel, or those of the builder image.
 RuntimeSource = Literal["torch", "system"]
+# How layers are packed for a registry.
+Compression = Literal["gzip", "zstd"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,7 @@ class Stack:
     llama_cpp: str
     gcc: int = DEFAULT_GCC
     runtime: RuntimeSource = "torch"
+    slim: bool = True
     # None leaves the choice to the backend.
     torch: str | None = None
     base_image: str | None = None
@@ -127,6 +130,8 @@ class Parts:
     # For a torch that bundles the GPU's libraries under names of its own: whose copies llama.cpp shares with it.
     shared_runtime: RuntimeSource | None = None
     kernel_data: KernelData | None = None
+    # Whether the GPU's libraries keep only the code that the target's cards would load.
+    slim: bool = False
     # The driver's libraries that kernels are linked with at run time: each name after -l, with its soname.
     driver_links: Pairs = ()
     # Python packages that break this torch, each with the way in which it does.

@@ -21,7 +21,7 @@ from gpubox.model.target import (
     site_packages,
     unofficial,
 )
-from gpubox.render import applications, source_stages
+from gpubox.render import applications, card_wheels, shared_code, source_stages
 from gpubox.render.additions import additions
 from gpubox.util import files, outputs, templating
 from gpubox.util.errors import InputError
@@ -68,6 +68,7 @@ def render(target: Target, locks: Locks) -> Context:
         texts["locks/llama-cpp-python.txt"] = _pip_list(target.llama_source, locks)
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
+    texts |= card_wheels.lists(target, locks)
     if target.recipes:
         texts |= _toolchain_lists(target, locks)
     tree = {**_copied_files(), **{name: text.encode() for name, text in texts.items()}}
@@ -159,7 +160,7 @@ def check_destination(folder: Path) -> None:
 @cache
 def _copied_files() -> files.Tree:
     folders = {"scripts": BUILD_SCRIPTS, "bin": PROBES}
-    return {
+    return shared_code.scripts() | {
         f"{name}/{path}": content
         for name, folder in folders.items()
         for path, content in files.read_tree(folder).items()
