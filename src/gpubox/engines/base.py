@@ -8,7 +8,7 @@ import threading
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
@@ -136,8 +136,8 @@ class Engine(ABC):
         return podman_login(repository)
 
     @contextmanager
-    def _building(self, command: list[str], request: BuildRequest) -> Iterator["subprocess.Popen[str]"]:
-        with processes.child(command, {**os.environ, "DOCKER_BUILDKIT": "1"}) as process:
+    def _building(self, command: list[str], request: BuildRequest, output: int) -> Iterator["subprocess.Popen[str]"]:
+        with processes.child(command, {**os.environ, "DOCKER_BUILDKIT": "1"}, stdout=output) as process:
             yield process
 
     @contextmanager
@@ -247,6 +247,13 @@ class Engine(ABC):
 
     def build(self, request: BuildRequest, on_line: Callable[[str], None]) -> bool:
         """Whether it succeeded. Both engines set the tag last, so a failure leaves it as it was."""
+        with self.started_build(request, subprocess.PIPE) as process:
+            for line in process.stdout or ():
+                on_line(line.rstrip())
+            return process.wait() == 0
+
+    def started_build(self, request: BuildRequest, output: int) -> AbstractContextManager["subprocess.Popen[str]"]:
+        """A build that writes to that file descriptor, and is stopped if it still runs when the block ends."""
         command = [
             *self._build_command(),
             # A proxy or a mirror may listen on the host's loopback.
@@ -259,10 +266,7 @@ class Engine(ABC):
             *(self._cache_flags(request.cache) if request.cache else []),
             str(request.context),
         ]
-        with self._building(command, request) as process:
-            for line in process.stdout or ():
-                on_line(line.rstrip())
-            return process.wait() == 0
+        return self._building(command, request, output)
 
     @contextmanager
     def _created(self, image: Image, flags: Sequence[str], lifetime: int) -> Iterator[str]:

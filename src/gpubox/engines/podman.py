@@ -112,13 +112,14 @@ class Podman(Engine):
         ]
 
     @contextmanager
-    def _building(self, command: list[str], request: BuildRequest) -> Iterator["subprocess.Popen[str]"]:
+    def _building(self, command: list[str], request: BuildRequest, output: int) -> Iterator["subprocess.Popen[str]"]:
         with Path(self._info["store"]["runRoot"], "gpubox-builds.lock").open("w") as running:
             fcntl.flock(running, fcntl.LOCK_SH)
             before = self._working_containers()
             self._build_tmp().mkdir(exist_ok=True)
             try:
-                with processes.child(command, {"TMPDIR": str(self._build_tmp()), **os.environ}) as process:
+                env = {"TMPDIR": str(self._build_tmp()), **os.environ}
+                with processes.child(command, env, stdout=output) as process:
                     try:
                         yield process
                     finally:

@@ -15,14 +15,17 @@ INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @contextmanager
 def child(
-    command: Sequence[str], env: Mapping[str, str] | None = None, stderr: int = subprocess.STDOUT
+    command: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    stderr: int = subprocess.STDOUT,
+    stdout: int = subprocess.PIPE,
 ) -> Iterator["subprocess.Popen[str]"]:
     """A process that has ended, with its own children, when the block does."""
     process = subprocess.Popen(
         command,
         env=env,
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stdout=stdout,
         stderr=stderr,
         encoding="utf-8",
         errors="replace",
