@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from gpubox.model.target import (
     site_packages,
     unofficial,
 )
-from gpubox.render import applications, card_wheels, shared_code, source_stages
+from gpubox.render import applications, card_wheels, layers, shared_code, source_stages
 from gpubox.render.additions import additions
 from gpubox.util import files, outputs, templating
 from gpubox.util.errors import InputError
@@ -68,6 +69,13 @@ def render(target: Target, locks: Locks) -> Context:
         texts["locks/llama-cpp-python.txt"] = _pip_list(target.llama_source, locks)
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
+    lock = locks.find(parts.runtime)
+    pip_layers = layers.early(target.backend, "pip", lock.pip if lock else None) if parts.torch else []
+    # Unlike pip, the installer does not pass over what is there already, so it needs a lock's exact lists.
+    conda_layers = layers.early(target.backend, "conda", lock.conda if lock else [])
+    texts |= {f"locks/{layer.file}": _lines(layer.lines) for layer in (*pip_layers, *conda_layers) if layer.lines}
+    if lock and conda_layers:
+        texts["locks/conda-rest.txt"] = _lines(layers.rest(lock.conda, conda_layers))
     texts |= card_wheels.lists(target, locks)
     if target.recipes:
         texts |= _toolchain_lists(target, locks)
@@ -101,7 +109,10 @@ def render(target: Target, locks: Locks) -> Context:
         "needs_builder": compiles or BACKENDS[target.backend].needs_builder(target),
         "repository": REPOSITORY,
         "unofficial": unofficial(target),
-        "pip_flags": "--no-deps --require-hashes " if locks.find(parts.runtime) else "",
+        "pip_flags": "--no-deps --require-hashes " if lock else "",
+        "pip_layers": pip_layers,
+        "conda_layers": conda_layers,
+        "fetches_wheels": bool(target.index or (pip_layers and not lock)),
         "box": box_name(target),
         "gpu": gpu,
         "distrobox_settings": gpu.distrobox_settings if gpu else (),
@@ -177,7 +188,7 @@ def _pip_list(environment: Environment, locks: Locks) -> str:
     return _lines(lock.pip if lock else [*environment.pip, *environment.pip_sources])
 
 
-def _lines(lines: list[str]) -> str:
+def _lines(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
