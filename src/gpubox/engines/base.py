@@ -17,6 +17,7 @@ import docker
 import requests
 from docker.errors import APIError, DockerException, NotFound
 
+from gpubox.engines import saved
 from gpubox.engines.logins import podman_login
 from gpubox.host import GroupPassing
 from gpubox.model import labels
@@ -297,10 +298,17 @@ class Engine(ABC):
     @contextmanager
     def exported(self, image: Image) -> Iterator[IO[bytes]]:
         """The image's files as a tar stream, from a container that is never started."""
-        with (
-            self._created(image, ["--network=none"], 0) as name,
-            processes.child([self.cli, "export", name], stderr=subprocess.PIPE) as export,
-        ):
+        with self._created(image, ["--network=none"], 0) as name, self._archive("export", name) as stream:
+            yield stream
+
+    def write_out(self, image: Image, folder: Path) -> saved.Saved:
+        """The image's config and layers, as files in that empty folder."""
+        with self._archive("save", image.id) as stream:
+            return saved.of_archive(stream, folder)
+
+    @contextmanager
+    def _archive(self, *arguments: str) -> Iterator[IO[bytes]]:
+        with processes.child([self.cli, *arguments], stderr=subprocess.PIPE) as export:
             stream = cast(TextIO, export.stdout).buffer
             try:
                 yield stream

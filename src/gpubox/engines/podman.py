@@ -14,6 +14,7 @@ from pathlib import Path
 
 import docker
 
+from gpubox.engines import saved
 from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image, LayerCache
 from gpubox.engines.logins import allows_plain_http
 from gpubox.host import GroupPassing, group_passing
@@ -149,6 +150,11 @@ class Podman(Engine):
     def remove_container(self, name: str) -> None:
         with suppress(GpuboxError):
             self.command("rm", "--force", "--volumes", "--time=0", name)
+
+    def write_out(self, image: Image, folder: Path) -> saved.Saved:
+        """`save` would rewrite the config of an image that came from an OCI manifest, and so change its id."""
+        self.command("push", "--quiet", "--remove-signatures", image.id.removeprefix("sha256:"), f"dir:{folder}")
+        return saved.of_folder(folder)
 
     def _push_parameters(self, repository: str) -> dict[str, str]:
         return {"tlsVerify": "false"} if allows_plain_http(repository) else {}

@@ -11,7 +11,7 @@ from gpubox.locks import locking
 from gpubox.locks.store import Locks
 from gpubox.model.levels import Level
 from gpubox.model.mislabelling import refuse_mislabelled
-from gpubox.model.target import Target
+from gpubox.model.target import Compression, Target
 from gpubox.publish import plan, pull, releases, sbom, tags, upload
 from gpubox.publish.cache import RegistryCache
 from gpubox.publish.plan import Step
@@ -53,6 +53,7 @@ class Pipeline:
     with_sbom: bool
     model: str
     cifar10: str
+    compression: Compression = "gzip"
 
     def run(self, target: Target) -> CiOutcome:
         if self.required == "gpu" and target.backend not in GPU_BACKENDS:
@@ -66,7 +67,7 @@ class Pipeline:
                 with network.host_network() as net:
                     locking.ensure_locked(target, self.locks, net, console.note)
             known_tags = self.repository.tags(target.tag)
-            step = plan.step(self.repository, known_tags, target, self.locks, self.required)
+            step = plan.step(self.repository, known_tags, target, self.locks, self.required, self.compression)
             console.note(f"{target.tag}: {step.reason}", "bold")
             if step.action in plan.WORK or (step.action == "wait" and _has_card(target)):
                 return self._advance(step)
@@ -95,10 +96,15 @@ class Pipeline:
             report, verified = self._prove(found)
             if image:
                 repository.set_tag(tags.candidate(target.tag), image.manifest)
-            image = image or upload.upload(repository, found)
+            repacked = image is not None and image.compressions != {self.compression}
+            if not image or repacked:
+                image = upload.upload(repository, found, self.compression)
             wanted = self.with_sbom and not image.evidence.sbom
             document = sbom.make(found, f"{repository.name}:{target.tag}") if wanted else None
             image = upload.attach(repository, image, report, document, render(target, self.locks))
+            if repacked:
+                # A GPU's report still holds for it.
+                report = image.evidence.current or report
         if report.shortfall(self.required):
             console.note(
                 f"{target.tag}: it stays a candidate until a GPU machine promotes it: {report.limit}", "yellow"

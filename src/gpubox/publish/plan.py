@@ -8,7 +8,7 @@ from gpubox.backends import GPU_BACKENDS
 from gpubox.locks.locking import is_locked
 from gpubox.locks.store import Locks
 from gpubox.model.levels import Level
-from gpubox.model.target import Target
+from gpubox.model.target import Compression, Target
 from gpubox.publish import evidence, published, releases, tags
 from gpubox.publish.published import Published
 from gpubox.registry.repository import Repository
@@ -40,7 +40,14 @@ class Step:
     image: Published | None = None
 
 
-def step(repository: Repository, known_tags: Collection[str], target: Target, locks: Locks, required: Level) -> Step:
+def step(
+    repository: Repository,
+    known_tags: Collection[str],
+    target: Target,
+    locks: Locks,
+    required: Level,
+    compression: Compression = "gzip",
+) -> Step:
     def at(tag: str) -> Published | None:
         return published.read(repository, tag) if tag in known_tags else None
 
@@ -49,13 +56,17 @@ def step(repository: Repository, known_tags: Collection[str], target: Target, lo
         reason = "it has no lock yet, so its inputs are not final"
         return Step(target=target, inputs=context.digest, wheel=context.wheel, action="build", reason=reason)
     release = at(target.tag)
-    done = release and release.inputs == context.digest and _left(target, release, required)[0] == "release"
+    done = (
+        release and release.inputs == context.digest and _left(target, release, required, compression)[0] == "release"
+    )
     holdings = Holdings(
         release=release,
         candidate=None if done else at(tags.candidate(target.tag)),
         withdrawn=tags.withdrawn(target.tag, context.digest) in known_tags,
     )
-    return decide(target, context, holdings, required, lambda image: evidence.read_inputs(repository, image.evidence))
+    return decide(
+        target, context, holdings, required, lambda image: evidence.read_inputs(repository, image.evidence), compression
+    )
 
 
 def decide(
@@ -64,6 +75,7 @@ def decide(
     holdings: Holdings,
     required: Level,
     inputs_of: Callable[[Published], dict[str, str]],
+    compression: Compression = "gzip",
 ) -> Step:
     def result(action: Action, reason: str, image: Published | None = None) -> Step:
         return Step(
@@ -73,18 +85,23 @@ def decide(
     release, candidate = (
         image if image and image.inputs == context.digest else None for image in (holdings.release, holdings.candidate)
     )
-    if release and _left(target, release, required)[0] == "release":
+    if release and holdings.withdrawn:
+        # A rollback to the other compression stays.
+        compression = min(release.compressions)
+    if release and _left(target, release, required, compression)[0] == "release":
         return result("none", "up to date", release)
     if holdings.withdrawn and not release:
         return result("hold", "the release with these inputs was rolled back")
     if image := candidate or release:
-        return result(*_left(target, image, required), image)
+        return result(*_left(target, image, required, compression), image)
     if holdings.release:
         return result("build", _changes(inputs_of(holdings.release), evidence.file_hashes(context)))
     return result("build", "the registry has no release of it")
 
 
-def _left(target: Target, image: Published, required: Level) -> tuple[Action, str]:
+def _left(target: Target, image: Published, required: Level, compression: Compression) -> tuple[Action, str]:
+    if other := image.compressions - {compression}:
+        return "verify", f"it has {min(other)} layers, and the matrix asks for {compression}"
     report = image.evidence.current
     if not report:
         return "verify", "its report is from other suites" if image.evidence.best else "it is uploaded with no report"

@@ -6,9 +6,10 @@ from pydantic import BaseModel
 
 from gpubox.engines import Layer
 from gpubox.model import labels
+from gpubox.model.target import Compression
 from gpubox.publish import evidence
 from gpubox.publish.evidence import Evidence
-from gpubox.registry.repository import Manifest, Repository, parse
+from gpubox.registry.repository import Descriptor, Manifest, Repository, parse
 from gpubox.util.errors import FailedError
 
 
@@ -37,6 +38,8 @@ class Published:
     # Compressed.
     layers: list[Layer]
     evidence: Evidence
+    # The ways in which its layers are packed, by the manifest.
+    compressions: frozenset[Compression] = frozenset({"gzip"})
 
     @property
     def digest(self) -> str:
@@ -63,7 +66,17 @@ def read(repository: Repository, reference: str) -> Published | None:
         created=config.created,
         layers=[Layer(next(steps, ""), layer.size) for layer in own.body.layers],
         evidence=evidence.read(repository, top.digest, own.body.config.digest),
+        compressions=frozenset(map(compression_of, own.body.layers)),
     )
+
+
+def compression_of(layer: Descriptor) -> Compression:
+    return "zstd" if layer.mediaType.endswith("zstd") else "gzip"
+
+
+def layers(repository: Repository, manifest: Manifest) -> list[Descriptor]:
+    own = _of_image(repository, manifest)
+    return own.body.layers if own else []
 
 
 def image_id(repository: Repository, manifest: Manifest) -> str | None:

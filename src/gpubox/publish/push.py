@@ -8,7 +8,7 @@ from gpubox.locks.store import Locks
 from gpubox.model import labels
 from gpubox.model.levels import Level
 from gpubox.model.mislabelling import refuse_mislabelled
-from gpubox.model.target import Target
+from gpubox.model.target import Compression, Target
 from gpubox.publish import releases, sbom, tags, upload
 from gpubox.registry.connection import RefusedError
 from gpubox.registry.repository import Repository
@@ -20,6 +20,9 @@ from gpubox.verify.report import Report, stored
 
 # How a registry says that it will not take what it was sent.
 WILL_NOT_STORE = (400, 403, 405, 406, 413, 415, 422)
+ONLY_GZIP = (
+    "gpubox uploads zstd layers by itself. If only the engine can get in, set `compression: gzip` in the matrix."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +69,7 @@ def push(
     locks: Locks | None = None,
     candidate: bool = False,
     with_sbom: bool = True,
+    compression: Compression = "gzip",
 ) -> Pushed:
     target, remote = found.target, Repository(repository(registry))
     report = candidate_evidence(found) if candidate else evidence(found, required)
@@ -76,23 +80,23 @@ def push(
         level=report.level if report else None,
     )
     with files.exclusive(target.name):
-        if not candidate and (cause := _why_only_the_engine_gets_in(found, remote)):
-            return replace(pushed, digest=_push_alone(found, remote, cause))
-        image = upload.upload(remote, found)
+        if not candidate and (cause := _why_only_the_engine_gets_in(found, remote, compression)):
+            return replace(pushed, digest=_push_alone(found, remote, cause, compression))
+        image = upload.upload(remote, found, compression)
         document = _sbom(found, reference(registry, target)) if with_sbom and not image.evidence.sbom else None
         try:
             image = upload.attach(remote, image, report, document, render(target, locks) if locks else None)
         except RefusedError as refusal:
             if candidate or not refusal.writing or refusal.status not in WILL_NOT_STORE:
                 raise
-            return replace(pushed, digest=_push_alone(found, remote, refusal))
+            return replace(pushed, digest=_push_alone(found, remote, refusal, compression))
         released = releases.release(remote, target, image, report, required) if report and not candidate else None
     return replace(
         pushed, digest=image.digest, release=released.release if released else None, sbom=bool(image.evidence.sbom)
     )
 
 
-def _why_only_the_engine_gets_in(found: Found, remote: Repository) -> GpuboxError | None:
+def _why_only_the_engine_gets_in(found: Found, remote: Repository, compression: Compression) -> GpuboxError | None:
     """Only if gpubox is shut out both before and after the engine gets in. Otherwise the registry was down for a
     while, or shows a repository only once it has been pushed to."""
     try:
@@ -102,7 +106,12 @@ def _why_only_the_engine_gets_in(found: Found, remote: Repository) -> GpuboxErro
         denied = isinstance(error, RefusedError) and error.status in (401, 403)
         if remote.answered and not denied:
             raise
-    upload.send(remote, found, tags.candidate(found.target.tag))
+    try:
+        upload.send(remote, found, tags.candidate(found.target.tag), compression)
+    except (MissingError, RefusedError) as error:
+        if compression != "gzip":
+            error.remedy += f" {ONLY_GZIP}"
+        raise
     try:
         remote.tags()
         return None
@@ -122,9 +131,9 @@ def _sbom(found: Found, name: str) -> bytes | None:
         return None
 
 
-def _push_alone(found: Found, remote: Repository, cause: GpuboxError) -> str:
+def _push_alone(found: Found, remote: Repository, cause: GpuboxError, compression: Compression) -> str:
     """An engine may have a way to the registry that gpubox lacks, and a registry may take nothing but images."""
     name = found.target.tag
-    digest = upload.send(remote, found, name)
+    digest = upload.send(remote, found, name, compression)
     console.note(f"{cause}\nSo {name} is pushed with no report, no SBOM and no numbered tag.", "yellow")
     return digest

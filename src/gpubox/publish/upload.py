@@ -8,8 +8,10 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from gpubox.build.images import Found
-from gpubox.publish import evidence, published, tags
+from gpubox.model.target import Compression
+from gpubox.publish import evidence, packing, published, tags
 from gpubox.publish.published import Published
+from gpubox.registry import limits
 from gpubox.registry.repository import Repository
 from gpubox.render.context import Context
 from gpubox.util import console
@@ -25,24 +27,37 @@ def progress(title: str) -> Iterator[Callable[[str], None]]:
         yield lambda status: spinner.update(text=Text(status))
 
 
-def send(repository: Repository, found: Found, tag: str) -> str:
-    """The engine's part alone. Returns the manifest's digest."""
+def send(repository: Repository, found: Found, tag: str, compression: Compression = "gzip") -> str:
+    """The image alone, with no evidence. Returns the manifest's digest."""
     with progress(f"{found.target.tag}: pushing to {repository.name}") as on_status:
+        if compression != "gzip":
+            return packing.send(repository, found, tag, compression, on_status)
+        if limits.applies(repository.name):
+            limits.warn_of_large_layers(repository.name, found.reference, found.engine.layers(found.image))
         return repository.push_from(found.engine, found.image, tag, on_status)
 
 
-def upload(repository: Repository, found: Found) -> Published:
-    """An image that is there keeps its digest, and so its evidence. Another engine might compress it differently."""
+def upload(repository: Repository, found: Found, compression: Compression = "gzip") -> Published:
+    """An image that is there keeps its digest, and so its evidence. Another engine might compress it differently.
+
+    If it is there in the other compression, it gets a new digest, and its evidence is copied to that.
+    """
     name, image_id = found.target.tag, found.engine.image_id(found.image)
     candidate = tags.candidate(name)
+    twins = []
     for tag in (name, candidate):
         manifest = repository.manifest(tag)
         if manifest and published.image_id(repository, manifest) == image_id:
-            repository.set_tag(candidate, manifest)
-            digest = manifest.digest
-            break
+            if set(map(published.compression_of, published.layers(repository, manifest))) == {compression}:
+                repository.set_tag(candidate, manifest)
+                digest = manifest.digest
+                break
+            twins.append(manifest.digest)
     else:
-        digest = send(repository, found, candidate)
+        digest = send(repository, found, candidate, compression)
+        if compression == "gzip" and _has_zstd(repository, digest):
+            with progress(f"{name}: {found.engine.name} reused zstd layers, so they are packed anew") as on_status:
+                digest = packing.send(repository, found, candidate, compression, on_status)
     # A push that was killed leaves it.
     found.engine.drop_name(found.image, f"{repository.name}:{candidate}")
     # The image is read by digest, since another machine may move the tag.
@@ -52,7 +67,27 @@ def upload(repository: Repository, found: Found) -> Published:
             f"{repository.name}@{digest} is not the image {image_id} that was pushed, so its report would not hold.",
             "The engine or the registry converted it. Build it with gpubox, and push again.",
         )
+    for twin in twins:
+        image = _with_evidence_of(repository, image, twin)
     return image
+
+
+def _has_zstd(repository: Repository, digest: str) -> bool:
+    """An engine that has pulled a layer as zstd may name that blob in its push. Docker even calls it gzip."""
+    manifest, magic = repository.manifest(digest), packing.MAGIC["zstd"]
+    layers = published.layers(repository, manifest) if manifest else []
+    return any(repository.blob_start(layer, len(magic)) == magic for layer in layers)
+
+
+def _with_evidence_of(repository: Repository, image: Published, twin: str) -> Published:
+    """Reports are bound to the image's id, which no packing changes."""
+    theirs, more = evidence.read(repository, twin, image.image_id), image.evidence
+    more = replace(more, sbom=more.sbom or theirs.sbom, inputs=more.inputs or theirs.inputs)
+    for report in theirs.reports:
+        more = more.with_report(report)
+    if more != image.evidence:
+        evidence.write(repository, image.digest, more)
+    return replace(image, evidence=more)
 
 
 def attach(

@@ -1,10 +1,11 @@
-"""Tags, manifests and blobs, by the OCI distribution API. The engines move images; this reads and names them."""
+"""Tags, manifests and blobs, by the OCI distribution API. The engines move most layers; this reads and names."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import requests
@@ -16,6 +17,7 @@ from gpubox.util.errors import FailedError, GpuboxError
 from gpubox.util.retries import PassingError, patiently
 
 OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
+OCI_CONFIG = "application/vnd.oci.image.config.v1+json"
 MANIFEST_TYPES = (
     OCI_MANIFEST,
     "application/vnd.docker.distribution.manifest.v2+json",
@@ -64,6 +66,21 @@ class Manifest:
     @cached_property
     def body(self) -> Body:
         return parse(Body, self.content, f"The manifest {self.digest}")
+
+
+@dataclass(frozen=True)
+class _FileBody:
+    """A request's body that starts anew each time that it is sent, as after a new login."""
+
+    path: Path
+
+    def __len__(self) -> int:
+        return self.path.stat().st_size
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                yield chunk
 
 
 def digest_of(content: bytes) -> str:
@@ -135,12 +152,35 @@ class Repository:
         self._check(content, descriptor.digest)
         return content
 
+    def blob_start(self, descriptor: Descriptor, length: int) -> bytes:
+        """A registry may ignore the range, so the rest is not read."""
+
+        def read() -> bytes:
+            headers = {"Range": f"bytes=0-{length - 1}"}
+            with self._must("GET", f"blobs/{descriptor.digest}", headers=headers, stream=True) as response:
+                try:
+                    return bytes(next(response.iter_content(length), b""))
+                except requests.RequestException:
+                    raise PassingError(f"The answer of {self.name} broke off", "Try again later.") from None
+
+        return patiently(read)
+
+    def has_blob(self, digest: str) -> bool:
+        return self._connection.request("HEAD", f"blobs/{digest}").ok
+
     def put_blob(self, content: bytes, media_type: str) -> Descriptor:
-        digest, headers = digest_of(content), {"Content-Type": "application/octet-stream"}
+        self._put(content, digest := digest_of(content))
+        return Descriptor(mediaType=media_type, digest=digest, size=len(content))
+
+    def put_file(self, path: Path, digest: str) -> None:
+        self._put(_FileBody(path), digest)
+
+    def _put(self, content: bytes | _FileBody, digest: str) -> None:
+        headers = {"Content-Type": "application/octet-stream"}
 
         # An upload's address serves once, so each try starts another.
         def upload() -> None:
-            if not self._connection.request("HEAD", f"blobs/{digest}").ok:
+            if not self.has_blob(digest):
                 place = self._start_upload()
                 done = self._connection.request_once(
                     "PUT", place, params={"digest": digest}, data=content, headers=headers
@@ -149,7 +189,6 @@ class Repository:
                     raise self._connection.refusal(done)
 
         patiently(upload)
-        return Descriptor(mediaType=media_type, digest=digest, size=len(content))
 
     def push_from(self, engine: Engine, image: Image, tag: str, on_status: Callable[[str], None]) -> str:
         return self._transfer(lambda: engine.push(image, self.name, tag, on_status))

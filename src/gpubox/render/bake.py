@@ -6,16 +6,19 @@ from pathlib import Path
 
 from gpubox.locks.store import Locks
 from gpubox.model import labels
-from gpubox.model.target import REPOSITORY, Target
+from gpubox.model.target import REPOSITORY, Compression, Target
 from gpubox.render.context import render
 from gpubox.util import outputs
 from gpubox.util.errors import InputError
 
 FILE = "docker-bake.json"
 MARK = "Written by gpubox"
+# Without the force, the base image's layers and the cached ones would stay gzip.
+ZSTD_OUTPUT = "type=image,oci-mediatypes=true,compression=zstd,compression-level=9,force-compression=true"
+ZSTD_NOTE = " To push zstd layers, use a builder with the driver docker-container; Docker's classic store pushes gzip."
 
 
-def bake_file(targets: Sequence[Target], locks: Locks) -> bytes:
+def bake_file(targets: Sequence[Target], locks: Locks, compression: Compression = "gzip") -> bytes:
     entries: dict[str, object] = {}
     for target in targets:
         # Bake allows no dot in a name.
@@ -26,10 +29,11 @@ def bake_file(targets: Sequence[Target], locks: Locks) -> bytes:
             "context": target.tag,
             "tags": [f"${{GPUBOX_REPOSITORY}}:{target.tag}"],
             "labels": {labels.INPUTS: render(target, locks).digest},
+            **({"output": [ZSTD_OUTPUT]} if compression == "zstd" else {}),
         }
     document = {
         # Bake takes this key for a comment.
-        "//": f"{MARK}. Run `docker buildx bake` in this folder.",
+        "//": f"{MARK}. Run `docker buildx bake` in this folder.{ZSTD_NOTE if compression == 'zstd' else ''}",
         "variable": {"GPUBOX_REPOSITORY": {"default": REPOSITORY}},
         "group": {"default": {"targets": list(entries)}},
         "target": entries,

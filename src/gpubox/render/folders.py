@@ -4,12 +4,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gpubox.locks.store import Locks
-from gpubox.model.target import Target
+from gpubox.model.target import Compression, Target
 from gpubox.render import bake, context
 from gpubox.util import files
 
 
-def write(targets: Sequence[Target], locks: Locks, out: Path, with_bake: bool, dry: bool = False) -> Iterator[Path]:
+def write(
+    targets: Sequence[Target],
+    locks: Locks,
+    out: Path,
+    with_bake: bool,
+    dry: bool = False,
+    compression: Compression = "gzip",
+) -> Iterator[Path]:
     """Yields each path as it is done. Nothing is written unless every destination is free, or gpubox's own."""
     folders = {out / target.tag: target for target in targets}
     for folder in folders:
@@ -23,7 +30,7 @@ def write(targets: Sequence[Target], locks: Locks, out: Path, with_bake: bool, d
         yield folder
     if with_bake:
         if not dry:
-            files.write_text(out / bake.FILE, bake.bake_file(list(folders.values()), locks).decode())
+            files.write_text(out / bake.FILE, bake.bake_file(list(folders.values()), locks, compression).decode())
         yield out / bake.FILE
 
 

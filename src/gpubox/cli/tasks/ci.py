@@ -43,7 +43,7 @@ def plan(
     most_compiles = number("--max-compiles", max_compiles, 9999) if max_compiles else 0
     repository = chosen_repository(registry, loaded)
     known_tags = set(repository.tags())
-    steps = [planning.step(repository, known_tags, one, loaded.locks, required) for one in chosen]
+    steps = [planning.step(repository, known_tags, one, loaded.locks, required, loaded.compression) for one in chosen]
     include = [asdict(job) for job in jobs.divide(steps, most_jobs, most_compiles)]
     if github_output and not is_dry(c):
         files.append_text(Path(github_output), f"matrix={dumps({'include': include})}\njobs={len(include)}\n")
@@ -103,7 +103,8 @@ def ci(
     # A registry that cannot be read fails the run once, not each target.
     known_tags = set(repository.tags())
     if is_dry(c):
-        for step in (planning.step(repository, known_tags, one, loaded.locks, required) for one in chosen):
+        for one in chosen:
+            step = planning.step(repository, known_tags, one, loaded.locks, required, loaded.compression)
             if step.action in planning.WORK:
                 (console.note if json else console.result)(f"Would {step.action} {step.target.tag}: {step.reason}")
         report_dry("", [], json)
@@ -120,6 +121,7 @@ def ci(
             with_sbom=sbom,
             model=model,
             cifar10=cifar10,
+            compression=loaded.compression,
         )
         outcomes = batch.each(
             chosen,

@@ -48,7 +48,9 @@ def push(
             return
         results = batch.each(
             subjects,
-            lambda found: publishing.push(found, destination, loaded.require, loaded.locks, candidate, sbom),
+            lambda found: publishing.push(
+                found, destination, loaded.require, loaded.locks, candidate, sbom, loaded.compression
+            ),
             lambda found, error: publishing.Pushed(
                 target=found.target.name, image=publishing.reference(destination, found.target, candidate), error=error
             ),

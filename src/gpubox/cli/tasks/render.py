@@ -21,5 +21,5 @@ def render(
 
     loaded = load(matrix)
     chosen = select(loaded, target or ["release"])
-    for path in folders.write(chosen, loaded.locks, paths.expanded(out), bake, is_dry(c)):
+    for path in folders.write(chosen, loaded.locks, paths.expanded(out), bake, is_dry(c), loaded.compression):
         console.result(f"{'Would write' if is_dry(c) else 'Wrote'} {path}")

@@ -1,0 +1,43 @@
+"""An image's config and layers as files, read from what an engine writes out."""
+
+import json
+import posixpath
+import shutil
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+
+@dataclass(frozen=True)
+class Saved:
+    # The very bytes, since their digest is the image's id.
+    config: bytes
+    # Lowest first. Each is a tar archive, which an engine may hold packed.
+    layers: list[Path]
+
+
+def of_folder(folder: Path) -> Saved:
+    """What Podman's transport `dir` writes: each blob under its digest."""
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    config, *layers = (folder / one["digest"].partition(":")[2] for one in (manifest["config"], *manifest["layers"]))
+    return Saved(config.read_bytes(), layers)
+
+
+def of_archive(stream: IO[bytes], folder: Path) -> Saved:
+    """What `docker save` writes. Its list comes last, and a layer that is there twice is a link."""
+    written: dict[str, Path] = {}
+    links: dict[str, str] = {}
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 20) as archive:
+        for number, member in enumerate(archive):
+            if member.issym():
+                links[member.name] = posixpath.normpath(posixpath.join(member.name, "..", member.linkname))
+            elif member.isfile() and (content := archive.extractfile(member)):
+                written[member.name] = folder / str(number)
+                with written[member.name].open("wb") as file:
+                    shutil.copyfileobj(content, file, 1 << 20)
+    if "manifest.json" not in written:
+        raise tarfile.ReadError("it has no list of layers")
+    listed = json.loads(written["manifest.json"].read_bytes())[0]
+    config, *layers = (written[links.get(name, name)] for name in (listed["Config"], *listed["Layers"]))
+    return Saved(config.read_bytes(), layers)
