@@ -45,6 +45,10 @@ def _runtime(version: str, release: facts.TorchWheels, python: str) -> Environme
     )
 
 
+def _compiler(version: str) -> str:
+    return facts.cuda().toolkits[version].compiler or version
+
+
 def _toolchain(version: str, gcc: int) -> Environment:
     toolkit = facts.cuda().toolkits[version]
     nvcc = (f"cuda-version={version}", f"cuda-nvcc={version}")
@@ -158,7 +162,7 @@ class Cuda(GpuBackend):
             torchvision=release.torchvision,
             toolkit=version,
             runtime=_runtime(version, release, python),
-            toolchain=_toolchain(version, stack.gcc),
+            toolchain=_toolchain(_compiler(version), stack.gcc),
             whole_toolkit=(f"cuda-version={version}", f"cuda-toolkit={version}", f"gxx_linux-64={stack.gcc}"),
             compiler_packages=("cuda-", "libnv"),
             bundled_packages=("libcublas", "cuda-nvrtc"),

@@ -10,7 +10,14 @@ toolkits:
   # llama.cpp needs only nvml.h, and loads the library from the driver. 13.0's own package could
   # not be locked, so the header is that of 13.1.
   "13.0":
-    {driver: 580, oldest_driver: 580, newest_gcc: 15, sm: [75, 80, 86, 89, 90, 100, 103, 120, 121], nvml_header: "13.1"}
+    driver: 580
+    oldest_driver: 580
+    newest_gcc: 15
+    sm: &from_turing [75, 80, 86, 89, 90, 100, 103, 120, 121]
+    nvml_header: "13.1"
+  # The nvcc of 13.2.0 and 13.2.1 miscompiles llama.cpp's kernels for IQ1_S, IQ2_S and IQ3_S, so that such models write
+  # nonsense (ggml-org/llama.cpp#28581; unslothai/unsloth#4849). What 13.0 compiles runs with the libraries of 13.2.
+  "13.2": {driver: 595, oldest_driver: 580, newest_gcc: 15, sm: *from_turing, compiler: "13.0"}
 
 # llama.cpp turns 12x into 12xa, which runs on that architecture alone (ggml-cuda/CMakeLists.txt).
 exact_only: [120, 121]

@@ -4,25 +4,39 @@
 #
 # Sources: pytorch/test-infra tools/scripts/generate_binary_build_matrix.py on the release branches;
 # pytorch/builder manywheel/build_cuda.sh; pytorch .ci/manywheel/build_env_setup.py.
+# From 2.15 on, the facts are those of PyPI's wheels: their metadata, torch/version.py and ATen/cuda/CUDAConfig.h.
+# Their builds for any other CUDA are left out, as none is confirmed.
 # Not confirmed against a wheel: the architectures of 2.6.0.
 wheels:
+  - torch: "2.16.0"
+    torchvision: "0.29.2"
+    pythons: &from311 ["3.11", "3.12", "3.13", "3.14"]
+    pypi: "13.2"
+    cuda:
+      "13.2": &turing_to_blackwell [75, 80, 86, 90, 100, 120]
+  - torch: "2.15.0"
+    torchvision: "0.29.2"
+    pythons: *from311
+    pypi: "13.2"
+    cuda: {"13.2": *turing_to_blackwell}
   - torch: "2.14.1"
     torchvision: "0.29.1"
     pythons: &from310 ["3.10", "3.11", "3.12", "3.13", "3.14"]
     pypi: "13.0"
     cuda:
       "12.6": &maxwell_to_hopper [50, 60, 70, 75, 80, 86, 90]
-      "13.0": &turing_to_blackwell [75, 80, 86, 90, 100, 120]
+      "13.0": *turing_to_blackwell
+      "13.2": *turing_to_blackwell
   - torch: "2.13.0"
     torchvision: "0.28.0"
     pythons: *from310
     pypi: "13.0"
-    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell}
+    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell, "13.2": *turing_to_blackwell}
   - torch: "2.12.1"
     torchvision: "0.27.1"
     pythons: *from310
     pypi: "13.0"
-    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell}
+    cuda: {"12.6": *maxwell_to_hopper, "13.0": *turing_to_blackwell, "13.2": *turing_to_blackwell}
   - torch: "2.11.0"
     torchvision: "0.26.0"
     pythons: *from310

@@ -38,6 +38,8 @@ class Toolkit(BaseModel):
     newest_gcc: int
     sm: list[int]
     nvml_header: str | None = None
+    # The toolkit whose nvcc serves in place of its own.
+    compiler: str | None = None
 
 
 class CudaFacts(BaseModel):
