@@ -440,6 +440,17 @@ host:
       # For rootless Podman. The reset asks first, and then removes all your images and containers.
       podman system reset && mkdir -p ~/.config/containers &&
           printf '[storage]\ndriver = "overlay"\n' > ~/.config/containers/storage.conf
+  no-zstd:
+    title: The engine cannot unpack the image's zstd layers
+    cause: >-
+      A matrix with `compression: zstd` publishes such layers, and Docker before version 23 takes them for damaged.
+    signatures:
+      'failed to register layer.*invalid tar header': >-
+        failed to register layer: Error processing tar file(exit status 1): archive/tar: invalid tar header
+    remedy: |
+      # Upgrade to Docker 23 or later, or have the image published with `compression: gzip`. Or take Podman:
+      {gpubox} pull --engine podman
+    sources: [huggingface/text-generation-inference#2980]
   other-platform:
     title: The images are for Linux on x86-64
     cause: There are none for aarch64, and no container can reach Metal.

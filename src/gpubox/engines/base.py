@@ -124,6 +124,10 @@ class Engine(ABC):
     @abstractmethod
     def storage_driver(self) -> str: ...
 
+    @property
+    def unpacks_zstd(self) -> bool:
+        return True
+
     def image_id(self, image: Image) -> str:
         """The digest of the image's config, which is the same in every engine and registry."""
         return image.id

@@ -21,6 +21,7 @@ from gpubox.util.errors import MissingError
 
 # From this version on, the client needs the buildx plugin for BuildKit.
 BUILDX_NEEDED_FROM = 23
+ZSTD_FROM = 23
 # This matches the descriptions of the cache records that gpubox's Dockerfiles make.
 OWN_CACHE = re.compile(
     r"\./online |/opt/gpubox/(build|bin)|/llama-[0-9a-f]{16}|/var/cache/gpubox|system-runtime|kernel data for"
@@ -61,6 +62,12 @@ class Docker(Engine):
     @property
     def storage_driver(self) -> str:
         return str(self._info["Driver"])
+
+    @property
+    def unpacks_zstd(self) -> bool:
+        """The daemon's version counts, not the client's. Podman may serve this API, with versions of its own."""
+        major = re.match(r"\d+", self._info.get("ServerVersion", ""))
+        return "BuildahVersion" in self._info or not major or int(major[0]) >= ZSTD_FROM
 
     def storage_dirs(self) -> list[Path]:
         return [Path(self._info["DockerRootDir"])]

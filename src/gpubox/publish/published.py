@@ -9,7 +9,7 @@ from gpubox.model import labels
 from gpubox.model.target import Compression
 from gpubox.publish import evidence
 from gpubox.publish.evidence import Evidence
-from gpubox.registry.repository import Descriptor, Manifest, Repository, parse
+from gpubox.registry.repository import Descriptor, Manifest, Repository, is_zstd, parse
 from gpubox.util.errors import FailedError
 
 
@@ -54,7 +54,7 @@ def read(repository: Repository, reference: str) -> Published | None:
     """Read the image that a tag or a digest names."""
     if not (top := repository.manifest(reference)):
         return None
-    own = _of_image(repository, top)
+    own = repository.of_image(top)
     if not own or not own.body.config:
         raise FailedError(f"{repository.name}:{reference} is no image for x86-64.", "Push over that tag.")
     config = parse(_Config, repository.blob(own.body.config), f"The config of {repository.name}:{reference}")
@@ -71,20 +71,9 @@ def read(repository: Repository, reference: str) -> Published | None:
 
 
 def compression_of(layer: Descriptor) -> Compression:
-    return "zstd" if layer.mediaType.endswith("zstd") else "gzip"
-
-
-def layers(repository: Repository, manifest: Manifest) -> list[Descriptor]:
-    own = _of_image(repository, manifest)
-    return own.body.layers if own else []
+    return "zstd" if is_zstd(layer) else "gzip"
 
 
 def image_id(repository: Repository, manifest: Manifest) -> str | None:
-    own = _of_image(repository, manifest)
+    own = repository.of_image(manifest)
     return own.body.config.digest if own and own.body.config else None
-
-
-def _of_image(repository: Repository, top: Manifest) -> Manifest | None:
-    """With containerd's store, Docker pushes an index of the image and its provenance."""
-    members = [one for one in top.body.manifests or [] if (one.platform or {}).get("architecture") == "amd64"]
-    return repository.manifest(members[0].digest) if members else top

@@ -48,7 +48,7 @@ def upload(repository: Repository, found: Found, compression: Compression = "gzi
     for tag in (name, candidate):
         manifest = repository.manifest(tag)
         if manifest and published.image_id(repository, manifest) == image_id:
-            if set(map(published.compression_of, published.layers(repository, manifest))) == {compression}:
+            if set(map(published.compression_of, repository.layers(manifest.digest))) == {compression}:
                 repository.set_tag(candidate, manifest)
                 digest = manifest.digest
                 break
@@ -74,9 +74,8 @@ def upload(repository: Repository, found: Found, compression: Compression = "gzi
 
 def _has_zstd(repository: Repository, digest: str) -> bool:
     """An engine that has pulled a layer as zstd may name that blob in its push. Docker even calls it gzip."""
-    manifest, magic = repository.manifest(digest), packing.MAGIC["zstd"]
-    layers = published.layers(repository, manifest) if manifest else []
-    return any(repository.blob_start(layer, len(magic)) == magic for layer in layers)
+    magic = packing.MAGIC["zstd"]
+    return any(repository.blob_start(layer, len(magic)) == magic for layer in repository.layers(digest))
 
 
 def _with_evidence_of(repository: Repository, image: Published, twin: str) -> Published:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from gpubox.engines import Engine, Image
 from gpubox.registry.connection import Connection
-from gpubox.util.errors import FailedError, GpuboxError
+from gpubox.util.errors import FailedError, GpuboxError, MissingError
 from gpubox.util.retries import PassingError, patiently
 
 OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
@@ -83,6 +83,10 @@ class _FileBody:
                 yield chunk
 
 
+def is_zstd(layer: Descriptor) -> bool:
+    return layer.mediaType.endswith("zstd")
+
+
 def digest_of(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
@@ -143,6 +147,17 @@ class Repository:
         self._has_images = True
         return Manifest(response.content, response.headers.get("Content-Type", OCI_MANIFEST))
 
+    def of_image(self, top: Manifest) -> Manifest | None:
+        """With containerd's store, Docker pushes an index of the image and its provenance."""
+        members = [one for one in top.body.manifests or [] if (one.platform or {}).get("architecture") == "amd64"]
+        return self.manifest(members[0].digest) if members else top
+
+    def layers(self, reference: str) -> list[Descriptor]:
+        """Those of the image that a tag or a digest names."""
+        top = self.manifest(reference)
+        own = top and self.of_image(top)
+        return own.body.layers if own else []
+
     def set_tag(self, tag: str, manifest: Manifest) -> None:
         """One request, so the tag is at all times either the old image or the new one."""
         self._must("PUT", f"manifests/{tag}", data=manifest.content, headers={"Content-Type": manifest.media_type})
@@ -194,6 +209,13 @@ class Repository:
         return self._transfer(lambda: engine.push(image, self.name, tag, on_status))
 
     def pull_into(self, engine: Engine, digest: str, name: str, on_status: Callable[[str], None]) -> Image:
+        # Such an engine would download the whole image, and then say "invalid tar header".
+        if not engine.unpacks_zstd and any(map(is_zstd, self.layers(digest))):
+            raise MissingError(
+                f"{self.name}@{digest} has zstd layers, which this {engine.name} is too old to unpack.",
+                "Upgrade to Docker 23 or later, or pass --engine podman. "
+                "Or have it published again with `compression: gzip` in the matrix.",
+            )
         return self._transfer(lambda: engine.fetch(self.name, digest, name, on_status))
 
     def _transfer(self, by_engine: Callable[[], Result]) -> Result:

@@ -53,7 +53,8 @@ class Context:
         return files.tree_digest(self.inputs)
 
 
-def render(target: Target, locks: Locks) -> Context:
+def render(target: Target, locks: Locks, split: bool = True) -> Context:
+    """Without `split`, torch is in one layer. That is what `bench` compares downloads with."""
     parts = target.parts
     gpu = GPU_BACKENDS.get(target.backend)
     summary = {"version": 1, "target": target.name, "gpu": bool(gpu), "torch": bool(parts.torch)}
@@ -70,9 +71,9 @@ def render(target: Target, locks: Locks) -> Context:
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     lock = locks.find(parts.runtime)
-    pip_layers = layers.early(target.backend, "pip", lock.pip if lock else None) if parts.torch else []
+    pip_layers = layers.early(target.backend, "pip", lock.pip if lock else None) if split and parts.torch else []
     # Unlike pip, the installer does not pass over what is there already, so it needs a lock's exact lists.
-    conda_layers = layers.early(target.backend, "conda", lock.conda if lock else [])
+    conda_layers = layers.early(target.backend, "conda", lock.conda) if split and lock else []
     texts |= {f"locks/{layer.file}": _lines(layer.lines) for layer in (*pip_layers, *conda_layers) if layer.lines}
     if lock and conda_layers:
         texts["locks/conda-rest.txt"] = _lines(layers.rest(lock.conda, conda_layers))
