@@ -5,7 +5,7 @@ from gpubox.backends.cpu import Cpu
 from gpubox.backends.cuda import Cuda
 from gpubox.backends.judging import Judging
 from gpubox.backends.portable import OpenCl, Vulkan
-from gpubox.backends.rocm import Rocm
+from gpubox.backends.rocm_wheels import RocmWithWheels
 from gpubox.backends.running import Running
 
 __all__ = [
@@ -20,7 +20,9 @@ __all__ = [
     "parse_arch",
 ]
 
-BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cpu(), Cuda(), Rocm(), Vulkan(), OpenCl())}
+BACKENDS: dict[str, Backend] = {
+    backend.name: backend for backend in (Cpu(), Cuda(), RocmWithWheels(), Vulkan(), OpenCl())
+}
 GPU_BACKENDS = {name: backend for name, backend in BACKENDS.items() if isinstance(backend, GpuBackend)}
 # Where a host has cards of both vendors and all else is equal, doctor prefers the first.
 VENDOR_BACKENDS = {"nvidia": GPU_BACKENDS["cuda"], "amd": GPU_BACKENDS["rocm"]}

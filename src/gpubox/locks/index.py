@@ -16,9 +16,7 @@ def check_wheels(target: Target, net: Network) -> None:
     """Each wheel with a local version, such as +rocm6.0, must be on the stack's index for the target's Python."""
     pinned = [line.split("==") for line in target.parts.runtime.pip if "+" in line]
     python = f"cp{target.python.replace('.', '')}"
-    # Where pip's own settings name this index, they may have the token for it.
-    known = net.variables.get("PIP_EXTRA_INDEX_URL", "").split()
-    index = next((url for url in known if without_login(url) == target.index), str(target.index)).rstrip("/")
+    index = with_login(str(target.index), net).rstrip("/")
     for name, version in pinned:
         try:
             page = requests.get(f"{index}/{name}/", timeout=INDEX_SECONDS, verify=str(net.ca_file))
@@ -35,6 +33,12 @@ def check_wheels(target: Target, net: Network) -> None:
                 f"{target.index} has no wheel of {name} {version} for Python {target.python}{answer}.",
                 "Change `index:` or `torch:` for this stack in the matrix, or take another Python.",
             )
+
+
+def with_login(index: str, net: Network) -> str:
+    """Where pip's own settings name this index, they may have the token for it."""
+    known = net.variables.get("PIP_EXTRA_INDEX_URL", "").split()
+    return next((url for url in known if without_login(url) == index.rstrip("/")), index)
 
 
 def without_login(url: str) -> str:

@@ -4,13 +4,15 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import tomli
 from uv import find_uv_bin
 
 from gpubox.locks import uv_cache
+from gpubox.locks.index import with_login
+from gpubox.locks.requirements import is_among
 from gpubox.locks.store import Lock, conda_request
 from gpubox.model.target import Environment
 from gpubox.util import files, network
@@ -31,12 +33,29 @@ class NoSolution(FailedError):
 def solve(environment: Environment, net: Network, mirror: str | None = None) -> Lock:
     """`mirror` takes the place of the environment's extra index, if it has one."""
     uv = Uv(environment.name, environment.python, environment.extra_index and (mirror or environment.extra_index), net)
+    conda = _solve_conda(environment, net)
+    pip = _with_vendor(environment, uv) if environment.vendor_pip else uv.hashed(environment.pip, "--only-binary=:all:")
     return Lock(
-        version=1,
-        request=environment,
-        conda=_solve_conda(environment, net),
-        pip=[*uv.hashed(environment.pip, "--only-binary=:all:"), *uv.hashed(environment.pip_sources, "--no-deps")],
+        version=1, request=environment, conda=conda, pip=[*pip, *uv.hashed(environment.pip_sources, "--no-deps")]
     )
+
+
+def _with_vendor(environment: Environment, uv: "Uv") -> list[str]:
+    """The vendor's index alone gives the versions and hashes of the vendor's packages, whatever another offers."""
+
+    def is_vendors(pin: str) -> bool:
+        return is_among(pin.partition("==")[0], environment.vendor_names)
+
+    alone = uv.on_its_index_alone()
+    own = list(filter(is_vendors, alone.pins(environment.vendor_pip)))
+    if not own:
+        # uv only warns of an extra that a package lacks.
+        raise MissingError(
+            f"Could not lock {environment.name}: {uv.index} has no wheels for {', '.join(environment.vendor_pip)}.",
+            "Change `index:` for this stack in the matrix, or take another stack.",
+        )
+    others = [pin for pin in uv.pins([*environment.pip, *own]) if not is_vendors(pin)] if environment.pip else []
+    return sorted([*alone.hashed(own, "--no-deps"), *uv.hashed(others, "--no-deps")])
 
 
 def _solve_conda(environment: Environment, net: Network) -> list[str]:
@@ -54,6 +73,17 @@ class Uv:
     python: str
     index: str | None
     net: Network
+    # Whether the user's own variables for uv may add places to look in.
+    takes_more_indexes: bool = True
+
+    def on_its_index_alone(self) -> "Uv":
+        indexes = {"PIP_INDEX_URL": with_login(str(self.index), self.net), "PIP_EXTRA_INDEX_URL": ""}
+        net = replace(self.net, variables=self.net.variables | indexes)
+        return replace(self, index=None, net=net, takes_more_indexes=False)
+
+    def pins(self, requirements: Sequence[str]) -> list[str]:
+        """Versions with no hashes, for which uv would fetch each file that the index lists without one."""
+        return self.compile(["--no-config", "--no-header", "--no-annotate"], {"request.txt": requirements}).split()
 
     def hashed(self, requirements: Sequence[str], mode: str) -> list[str]:
         """Lines for pip's --require-hashes."""
@@ -110,6 +140,7 @@ class Uv:
             "UV_DEFAULT_INDEX": settings.get("PIP_INDEX_URL"),
             "UV_INDEX": " ".join(filter(None, [self.index, settings.get("PIP_EXTRA_INDEX_URL")])),
             "UV_INSECURE_HOST": settings.get("PIP_TRUSTED_HOST"),
+            **dict.fromkeys(() if self.takes_more_indexes else ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")),
         }
         command = [
             *(find_uv_bin(), "pip", "compile", *flags, "--python", sys.executable),

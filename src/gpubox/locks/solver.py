@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from gpubox.locks import bound, requirements, solve
+from gpubox.locks import bound, requirements, solve, vendor
 from gpubox.locks.gathering import STACKS_OWN, left_out
 from gpubox.locks.recipe_lock import Swap
 from gpubox.model import facts, llama
@@ -71,6 +71,7 @@ class Solver:
         self._excluded |= {
             *self.provided,
             *self._left_out(known),
+            *vendor.known_names(self.target),
             *(name for name in left_out(self.target) if not set(name) & set("*?")),
         }
         for _ in range(MAX_ROUNDS):
@@ -91,7 +92,8 @@ class Solver:
             for line in self.wants.packages
             if self._applies(line) and requirements.url_of(line)
         }
-        return {name: bound.row_for(name, self.target) for name in builds().packages if name not in by_address}
+        names = (name for name in builds().packages if name not in by_address and not self._is_from_vendor(name))
+        return {name: bound.row_for(name, self.target) for name in names}
 
     def lacks_a_build(self, pin: Pin) -> bool:
         return pin.name in self._rows and not self._rows[pin.name] and not pin.url and not self._from_own_index(pin)
@@ -103,7 +105,10 @@ class Solver:
         return requirements.holds(found.marker if (found := requirements.named(line)) else None, self.target.python)
 
     def _left_out(self, names: Sequence[str]) -> set[str]:
-        return {name for name in names if name and requirements.is_among(name, left_out(self.target))}
+        unwanted = left_out(self.target)
+        return {
+            name for name in names if name and (requirements.is_among(name, unwanted) or vendor.is_rocm_wheel(name))
+        }
 
     def _amend(self, pins: Sequence[Pin]) -> bool:
         """Whether this solution shows something that the next round must know."""
@@ -129,8 +134,12 @@ class Solver:
         self._ruled_out += ruled_out
         return bool(excluded or added or ruled_out)
 
+    def _is_from_vendor(self, name: str) -> bool:
+        """Whether the stack takes it from its vendor's index alone. No row of builds.yaml applies to it then."""
+        return requirements.is_among(name, self.target.parts.runtime.vendor_names)
+
     def _is_of_the_stack(self, name: str) -> bool:
-        return name in STACKS_OWN or requirements.is_among(name, builds().stack_packages)
+        return name in STACKS_OWN or requirements.is_among(name, builds().stack_packages) or self._is_from_vendor(name)
 
     def _may_be_swapped(self, line: str) -> bool:
         """A pin gives way only to the stack, to what torch itself requires, or to the build that suits the stack."""
@@ -165,6 +174,8 @@ class Solver:
         yield from map(self._for_this_stack, self.wants.constraints)
         yield from (requirements.without_extras(line) for line in self.wants.pins if not self._may_be_swapped(line))
         yield from (f"{llama.PACKAGE}=={self.target.llama_cpp}", *LLAMA_REQUIRES, *self._ruled_out)
+        if not self.is_trial:
+            yield from (f"{name}=={version}" for name, version in self.preferred.items() if self._is_from_vendor(name))
         local = "" if self.is_trial else bound.torch_local(self.target)
         for name, row in ({} if self.any_torch else self._rows).items():
             if row and row.version and not (row.instead or row.omit):
@@ -264,6 +275,11 @@ class Solver:
             if not (self._is_of_the_stack(name) or name in self._rows)
         ]
 
+    @property
+    def _rocm_wheels(self) -> dict[str, str]:
+        """The versions of those that the stack has for every card."""
+        return {name: version for name, version in self.preferred.items() if vendor.is_rocm_wheel(name)}
+
     def swaps(self, pins: Sequence[Pin]) -> list[Swap]:
         """Each package of which the image has another version than a project asks for, or none."""
         solved = {pin.name: pin.release for pin in pins}
@@ -276,6 +292,11 @@ class Solver:
             is_dropped = name not in solved and line in self.wants.pins and self._is_of_the_stack(name)
             if is_dropped or (now and not asked.specifier.contains(now, prereleases=True)):
                 found[name] = Swap(name=name, was=was, now=now)
+        for asked in filter(None, map(requirements.named, filter(self._applies, self.wants.packages))):
+            now = self._rocm_wheels.get(name := canonicalize_name(asked.name))
+            if vendor.is_rocm_wheel(name) and not (now and now in asked.specifier and asked.extras <= {"libraries"}):
+                was = requirements.exact_version(asked) or str(asked.specifier)
+                found[name] = Swap(name=name, was=was, now=now, why=vendor.WHY)
         for name in solved:
             if (row := self.row(name)) and (row.instead or row.omit):
                 stand_in = row.instead and f"{row.instead} {solved.get(canonicalize_name(row.instead))}"

@@ -30,6 +30,7 @@ class TorchWheels(TorchBuild):
 class TorchFacts(BaseModel):
     wheels: list[TorchWheels]
     conda: list[TorchBuild]
+    first_defaults: dict[str, str] = {}
 
 
 class Toolkit(BaseModel):
@@ -73,6 +74,34 @@ class DebianRelease(HipRelease):
     compiler: str
     hipblas: str
     rocblas: str
+
+
+class WheelRelease(HipRelease):
+    version: str
+    hip: str
+    index: str
+    torch: list[TorchWheels]
+
+
+class AmdWheels(BaseModel):
+    """The names of the packages on AMD's index."""
+
+    hosts: list[str]
+    sdk: list[str]
+    others: list[str]
+    # The starts of the names, each with the package whose version they have.
+    devices: dict[str, str]
+    more_devices: list[str]
+    releases: dict[str, WheelRelease]
+
+    @property
+    def device_names(self) -> tuple[str, ...]:
+        return tuple(f"{start}-*" for start in self.devices)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Globs for all that make up ROCm, also under the names of releases that no stack has."""
+        return (*self.sdk, "rocm-sdk-*", *self.device_names)
 
 
 class Override(BaseModel):
@@ -155,6 +184,11 @@ def cuda() -> CudaFacts:
 @cache
 def amd() -> AmdFacts:
     return AmdFacts.model_validate(read("amd.yaml"))
+
+
+@cache
+def amd_wheels() -> AmdWheels:
+    return AmdWheels.model_validate(read("amd-wheels.yaml"))
 
 
 @cache

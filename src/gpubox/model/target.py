@@ -60,6 +60,10 @@ class Environment:
     pip_sources: tuple[str, ...] = ()
     # The vendor's address, never a mirror's, so that one lock serves both.
     extra_index: str | None = None
+    # These are solved on that index alone. Of the result, the packages that match the globs `vendor_names` are locked,
+    # and no other index has a say in them.
+    vendor_pip: tuple[str, ...] = ()
+    vendor_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +99,18 @@ class KernelData:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CardWheels:
+    """What a vendor that ships its toolkit as wheels has beside the runtime's."""
+
+    # One for each architecture, so that a set shares its locks with its members.
+    devices: tuple[Environment, ...]
+    # The compiler's headers and CMake files, with the libraries to link against.
+    sdk: Environment
+    # Every package of the release at its version, also those that the image lacks. Other indexes have placeholders.
+    pins: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Parts:
     """What a backend contributes to a target."""
 
@@ -102,6 +118,8 @@ class Parts:
     torchvision: str | None = None
     # The vendor's toolkit version, which torch must have been built with.
     toolkit: str | None = None
+    # What torch says that it was built with, where that is another number: ROCm 10.2 has HIP 7.17.
+    reported_toolkit: str | None = None
     runtime: Environment
     toolchain: Environment
     base: Base = DEBIAN_12
@@ -130,6 +148,7 @@ class Parts:
     # For a torch that bundles the GPU's libraries under names of its own: whose copies llama.cpp shares with it.
     shared_runtime: RuntimeSource | None = None
     kernel_data: KernelData | None = None
+    card_wheels: CardWheels | None = None
     # Whether the GPU's libraries keep only the code that the target's cards would load.
     slim: bool = False
     # The driver's libraries that kernels are linked with at run time: each name after -l, with its soname.
@@ -144,7 +163,13 @@ class Parts:
 
     @property
     def torch_pins(self) -> list[str]:
-        return [f"torch=={self.torch}", f"torchvision=={self.torchvision}"] if self.torch else []
+        """torch, and the packages that must stay in step with it."""
+        own = [f"torch=={self.torch}", f"torchvision=={self.torchvision}"] if self.torch else []
+        return [*own, *(self.card_wheels.pins if self.card_wheels else ())]
+
+    @property
+    def toolkit_of_torch(self) -> str | None:
+        return self.reported_toolkit or self.toolkit
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gpubox.locks import archives, bound, gathering, requirements, trees
+from gpubox.locks import archives, bound, gathering, requirements, trees, vendor
 from gpubox.locks.recipe_lock import RecipeLock
 from gpubox.model.builds import builds
 from gpubox.model.recipe import Wants
@@ -46,6 +46,7 @@ def _unlocked(target: Target) -> list[str]:
         line for listed in (*(recipe.pip for recipe in target.recipes), *of_applications) for line in listed
     )
     kept = (line for line in lines if not requirements.is_among(requirements.name_of(line), gathering.left_out(target)))
+    kept = (line for line in kept if not vendor.is_rocm_wheel(requirements.name_of(line)))
     return [bound.without_local(line) if requirements.name_of(line) in gathering.STACKS_OWN else line for line in kept]
 
 

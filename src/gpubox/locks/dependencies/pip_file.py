@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import pip_requirements_parser as pip
 
-from gpubox.locks import requirements
+from gpubox.locks import requirements, vendor
 from gpubox.locks.dependencies.reading import Reading, check_size, together, within
 from gpubox.model.builds import builds
 from gpubox.model.recipe import ProjectIndex, Source, Wants
@@ -49,8 +49,9 @@ def of_lines(lines: list[str], path: Path, reading: Reading) -> Wants:
 
 
 def index(url: str, where: str, package: str = "") -> Wants:
-    """torch is the stack's, so its index has nothing to add."""
-    return Wants() if urlsplit(url).netloc == PYTORCH_HOST else Wants(indexes=(ProjectIndex(url, where, package),))
+    """torch and ROCm are the stack's, so their indexes have nothing to add."""
+    is_idle = urlsplit(url).netloc == PYTORCH_HOST or vendor.is_amd_index(url)
+    return Wants() if is_idle else Wants(indexes=(ProjectIndex(url, where, package),))
 
 
 @dataclass
