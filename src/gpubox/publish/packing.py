@@ -62,7 +62,7 @@ def send(
             else:
                 on_status(f"packing layer {number} with {compression}")
                 packed[content] = scratch / str(number)
-                layers[content] = _pack(path, packed[content], content, compression)
+                layers[content] = pack(path, packed[content], content, compression)
                 limits.refuse_large_layer(repository.name, found.reference, layers[content].size)
             path.unlink()
         for number, (content, path) in enumerate(packed.items(), 1):
@@ -93,7 +93,7 @@ def _uploaded_layers(repository: Repository, found: Found, media_type: str) -> d
     return known
 
 
-def _pack(source: Path, destination: Path, content: str, compression: Compression) -> Descriptor:
+def pack(source: Path, destination: Path, content: str, compression: Compression) -> Descriptor:
     read = hashlib.sha256()
     with _unpacking(source) as plain, destination.open("wb") as file, _packing(file, compression) as packer:
         while chunk := plain.read(CHUNK):

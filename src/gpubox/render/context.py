@@ -71,7 +71,9 @@ def render(target: Target, locks: Locks, split: bool = True) -> Context:
     if parts.runtime.pip:
         texts["locks/pip.txt"] = _pip_list(parts.runtime, locks)
     lock = locks.find(parts.runtime)
-    pip_layers = layers.early(target.backend, "pip", lock.pip if lock else None) if split and parts.torch else []
+    # The steps for a vendor's per-card wheels make layers of their own.
+    splits_wheels = split and parts.torch and not parts.card_wheels
+    pip_layers = layers.early(target.backend, "pip", lock.pip if lock else None) if splits_wheels else []
     # Unlike pip, the installer does not pass over what is there already, so it needs a lock's exact lists.
     conda_layers = layers.early(target.backend, "conda", lock.conda) if split and lock else []
     texts |= {f"locks/{layer.file}": _lines(layer.lines) for layer in (*pip_layers, *conda_layers) if layer.lines}
@@ -154,7 +156,8 @@ def _llama_wheel(target: Target, tree: files.Tree) -> str:
     parts = target.parts
     system = [parts.builder_image or parts.base.identity, *parts.build_packages] if parts.build_packages else []
     flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
-    return "llama-" + files.tree_digest({"flags": flags, **{name: tree[name] for name in WHEEL_INPUTS}})[:16]
+    inputs = {name: tree[name] for name in (*WHEEL_INPUTS, card_wheels.SDK_LIST) if name in tree}
+    return "llama-" + files.tree_digest({"flags": flags, **inputs})[:16]
 
 
 def _rpath(target: Target) -> str:
