@@ -124,7 +124,7 @@ class Cuda(GpuBackend):
         known = self.known_torch(stack)
         if stack.torch:
             return [release for release in known if release.is_release(stack.torch)][:1]
-        return [release for release in known if release.pypi == _version(stack)][:1]
+        return [release for release in known if release.pypi == _version(stack)]
 
     def faults(self, stack: Stack) -> dict[str, str]:
         found = super().faults(stack)
@@ -137,7 +137,7 @@ class Cuda(GpuBackend):
         if not self.parse_arch(arch):
             return f"{arch} is not an NVIDIA architecture"
         version = _version(stack)
-        [release] = self.torch_builds(stack)
+        release = self.torch_builds(stack)[0]
         in_wheel = release.cuda[version]
         if not any(self.code_runs_on(f"sm{code}", arch) for code in in_wheel):
             covered = f"sm{in_wheel[0]} to sm{in_wheel[-1]}"
@@ -148,7 +148,9 @@ class Cuda(GpuBackend):
 
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         version = _version(stack)
-        [release] = self.torch_builds(stack)
+        # A Python that the newest release has dropped stays with an earlier one.
+        releases = self.torch_builds(stack)
+        release = next((one for one in releases if python in one.pythons), releases[0])
         cmake_args = [
             llama.option(stack.llama_cpp, "CUDA"),
             f"-DCMAKE_CUDA_ARCHITECTURES={_real_archs(archs)}",

@@ -16,7 +16,8 @@ packages:
       - {backends: [cpu], torch: "==2.6.0", python: "==3.11", version: "==2.6.0", conda: "cpu*", also: [soundfile]}
       - {backends: [cpu], torch: "==2.5.1", python: "<3.12", version: "==2.5.1", conda: "cpu*", also: [soundfile]}
       - {backends: [cpu], torch: "==2.4.1", python: "<3.12", version: "==2.4.1", conda: "cpu*", also: [soundfile]}
-      # 2.11.1 is built with CUDA 13.2, and its import compares only the major version.
+      # 2.11.1 is built with CUDA 13.2, and its import compares only the major version. 2.11.0 imports only with 13.0.
+      - {backends: [cuda], toolkit: ">13.0,<14", torch: ">=2.11", version: ">=2.11.1,<2.12"}
       - {backends: [cuda], toolkit: &cuda13 ">=13,<14", torch: ">=2.11", version: ">=2.11,<2.12", prefer: "2.11.0"}
       - {backends: &gpus [cuda, rocm], torch: ">=2.11", version: "==2.11.0", like_torch: true}
       - {backends: *gpus, torch: "==2.10.0", version: "==2.10.0", like_torch: true}
@@ -210,6 +211,7 @@ packages:
       - {backends: *gpus, torch: ">=2", compile: {requires: [scipy], build: *with_kernels}}
       - {backends: [cpu], compile: {requires: [scipy], build: *without_kernels}}
 
+  # It has no release for torch 2.15 or later yet.
   fbgemm-gpu:
     source: The table of releases in FBGEMM's manual, and the needs of PyPI's wheels.
     why: each release of it goes with one torch, with CUDA 12 up to torch 2.10 and CUDA 13 after it
@@ -237,6 +239,7 @@ packages:
     why: its wheels have no code for this card and toolkit, and the recipe finetune builds it for most of AMD's
     builds:
       - {backends: [cpu]}
+      - {backends: [cuda], toolkit: ">13.0,<14", version: ">=0.50"}
       - {backends: [cuda], toolkit: *cuda13, version: ">=0.48"}
       - {backends: [cuda], archs: *from_sm60}
       - backends: [rocm]
@@ -245,13 +248,13 @@ packages:
         version: ">=0.49.2"
       - {backends: [rocm], toolkit: ">=6.2", archs: [gfx90a, gfx942, gfx1100, gfx1101], version: "==0.49.*"}
 
-  # Each release pins one torch. None pins 2.12.1 or 2.14.1.
+  # Each release pins one torch. None pins 2.12.1, 2.14.1 or a later one, and those for 2.13 pin torchaudio 2.11.0.
   vllm:
     source: The metadata of PyPI's wheels, as in the recipe vllm.
-    why: its wheels are for NVIDIA's cards and one torch each, with CUDA 12 up to torch 2.10 and CUDA 13 after it
+    why: its wheels are for NVIDIA's cards and one torch each, with CUDA 12 up to torch 2.10 and CUDA 13.0 after it
     builds:
-      - {backends: [cuda], toolkit: *cuda13, torch: "==2.13.0", version: ">=0.27"}
-      - {backends: [cuda], toolkit: *cuda13, torch: "==2.11.0", version: ">=0.20"}
+      - {backends: [cuda], toolkit: "==13.0", torch: "==2.13.0", version: ">=0.27"}
+      - {backends: [cuda], toolkit: "==13.0", torch: "==2.11.0", version: ">=0.20"}
       - {backends: [cuda], toolkit: *cuda12, torch: "<=2.10.0", archs: *from_sm70, version: "<0.20"}
 
   flashinfer-python:
@@ -365,7 +368,7 @@ stack_packages: [
   nvidia-cufile-cu1?, nvidia-curand, nvidia-curand-cu1?, nvidia-cusolver, nvidia-cusolver-cu1?, nvidia-cusparse,
   nvidia-cusparse-cu1?, nvidia-cusparselt-cu1?, nvidia-nccl-cu1?, nvidia-nvjitlink, nvidia-nvjitlink-cu1?,
   nvidia-nvshmem-cu1?, nvidia-nvtx, nvidia-nvtx-cu1?, cuda-toolkit, cuda-bindings, cuda-pathfinder,
-  triton, pytorch-triton, pytorch-triton-rocm, triton-rocm,
+  nvidia-cuda-cccl, triton, pytorch-triton, pytorch-triton-rocm, triton-rocm,
 ]
 
 # These are pure Python.

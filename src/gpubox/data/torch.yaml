@@ -1,6 +1,6 @@
 # torch releases, newest first. `pypi` is the CUDA version of the wheel on PyPI; the other CUDA
 # versions come from PyTorch's index. Under `cuda` is the machine code that each wheel holds.
-# amd.yaml says which of these exist for ROCm.
+# amd.yaml says which of these exist for ROCm. A row stays when its release gets a later patch, as locks may hold it.
 #
 # Sources: pytorch/test-infra tools/scripts/generate_binary_build_matrix.py on the release branches;
 # pytorch/builder manywheel/build_cuda.sh; pytorch .ci/manywheel/build_env_setup.py.
@@ -117,3 +117,12 @@ conda:
     torchvision: "0.19.1"
     pythons: *to312
     requires: [filelock, typing-extensions>=4.8.0, sympy, networkx, jinja2, fsspec]
+
+# The torch that each stack had by default in gpubox's first release. These never change: they tell a stored lock of an
+# earlier default from one that a recipe or a matrix asked for, as the locks of that time do not say.
+first_defaults: {
+  cpu: "2.13.0", cpu-py3.10: "2.10.0", cpu-py3.13: "2.10.0", cpu-py3.14: "2.10.0",
+  cuda12.1: "2.4.1", cuda12.4: "2.6.0", cuda12.6: "2.7.1", cuda12.8: "2.10.0", cuda13.0: "2.14.1",
+  rocm5.7: "2.3.1", rocm6.0: "2.4.1", rocm6.1: "2.6.0", rocm6.2: "2.7.1", rocm6.3: "2.9.1", rocm6.4: "2.9.1",
+  rocm7.2: "2.14.1",
+}

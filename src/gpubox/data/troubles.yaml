@@ -309,6 +309,16 @@ host:
       {gpubox} build --target {target}
     values: {target: vulkan}
     sources: [containers/ramalama#822]
+  already-built:
+    title: An image that is here goes before a newer one
+    cause: >-
+      A first build takes long, so `doctor` stays with an image that suits the card. Once the preferred one is built,
+      it takes that.
+    doctor: true
+    remedy: |
+      # To move on:
+      {gpubox} build --target {target}
+    values: {target: cuda13.2-sm89}
   no-torch:
     title: No PyTorch stack has this card
     cause: No wheel in the matrix has code for it, and no override is known to work. llama.cpp may still run.

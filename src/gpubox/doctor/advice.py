@@ -5,7 +5,7 @@ from typing import get_args
 
 from gpubox.doctor import amd_rules, nvidia_rules, rules
 from gpubox.doctor.case import Case
-from gpubox.doctor.choice import cards_for, choose, environment
+from gpubox.doctor.choice import Choice, cards_for, choose, environment
 from gpubox.doctor.ways import way_in
 from gpubox.host.model import Host
 from gpubox.matrix.model import Matrix
@@ -45,14 +45,25 @@ def advise(host: Host, matrix: Matrix, target: Target | None = None) -> Advice:
 
 def default_target(host: Host, matrix: Matrix, doing: str = "building", otherwise: str = BUILD_ANYWAY) -> Target:
     """The target for a command that was given none. It says why, and what will stop that image on this host."""
+    choice = checked_choice(host, matrix, otherwise)
+    assert choice.target
+    newer = choice.if_not_built and f", and is here already. Otherwise it would be {choice.if_not_built.tag}"
+    announce(choice, choice.target, doing, newer or "")
+    return choice.target
+
+
+def checked_choice(host: Host, matrix: Matrix, otherwise: str) -> Choice:
+    """It has a target. What will stop that image on this host is printed."""
     advice = advise(host, matrix)
-    gpu, target = advice.case.choice.gpu, advice.case.choice.target
     # The command itself deals with a missing engine.
     for finding in errors(one for one in advice.findings if one.id != "no-engine"):
         show_with_remedy(finding, console.note)
-    if not target:
+    if not advice.case.choice.target:
         remedy = f"`{paths.COMMAND} doctor` says more. {otherwise}".rstrip()
         raise MissingError("No target was given, and none fits this host.", remedy)
-    reason = f"it suits {gpu.name}" if gpu else "no NVIDIA or AMD GPU was found"
-    console.note(f"No target was given, so {doing} {target.tag}: {reason}.")
-    return target
+    return advice.case.choice
+
+
+def announce(choice: Choice, target: Target, doing: str, more: str = "") -> None:
+    reason = f"it suits {choice.gpu.name}" if choice.gpu else "no NVIDIA or AMD GPU was found"
+    console.note(f"No target was given, so {doing} {target.tag}: {reason}{more}.")

@@ -7,10 +7,12 @@ from gpubox.backends import GPU_BACKENDS, VENDOR_BACKENDS
 from gpubox.backends.cards import AS_THEY_ARE, served_cards
 from gpubox.host.model import Gpu, Host
 from gpubox.matrix.model import Matrix
-from gpubox.matrix.offer import Offer
+from gpubox.matrix.offer import ALL_ARCHS, NamedTarget, Offer
 from gpubox.model.target import Target
 
 PASSED_THROUGH = "vfio-pci"
+# A stack, with the names of its architectures and sets that serve a card.
+ForCard = tuple[Offer, list[str | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,8 @@ class Choice:
     fallback: Target | None = None
     # The first target for the card, where the driver rules it out.
     with_newer_driver: Target | None = None
+    # What would be chosen, were the target's image not there already.
+    if_not_built: Target | None = None
 
 
 def choose(host: Host, matrix: Matrix) -> Choice:
@@ -28,12 +32,12 @@ def choose(host: Host, matrix: Matrix) -> Choice:
         drivers = {driver for backend in GPU_BACKENDS.values() for driver in backend.other_drivers}
         has_card = any(card.driver in drivers for card in host.pci or ())
         # WSL has a GPU even when none can be identified, so the CPU is not recommended there.
-        target = on_cpu[0].target(None, on_cpu[0].default_python) if on_cpu and not host.wsl else None
+        target = _target(matrix, on_cpu[0], None) if on_cpu and not host.wsl else None
         return Choice(gpu=None, target=target, fallback=next(iter(_for_any_card(matrix)), None) if has_card else None)
-    return min((for_gpu(host, matrix, gpu) for gpu in host.gpus), key=_rank)
+    return min((for_gpu(host, matrix, gpu) for gpu in host.gpus), key=lambda choice: _rank(host, matrix, choice))
 
 
-def _rank(choice: Choice) -> tuple[object, ...]:
+def _rank(host: Host, matrix: Matrix, choice: Choice) -> tuple[object, ...]:
     """A card goes before an integrated GPU even while its driver is broken."""
     gpu, target = choice.gpu, choice.target
     assert gpu
@@ -46,6 +50,8 @@ def _rank(choice: Choice) -> tuple[object, ...]:
         not gpu.arch,
         # Memory is rounded to GiB, as two cards of one model can differ by a few MiB.
         -round((gpu.memory_mib or 0) / 1024),
+        not (target and target.name in host.images),
+        list(matrix.offers).index(target.stack) if target else 0,
     )
 
 
@@ -53,47 +59,114 @@ def for_gpu(host: Host, matrix: Matrix, gpu: Gpu) -> Choice:
     backend = VENDOR_BACKENDS[gpu.vendor]
     if not gpu.bound or backend.driver_rejects(host, gpu):
         return Choice(gpu=gpu, target=None)
-    branch = backend.driver_branch(host)
-    peers = [other for other in host.gpus if (other.vendor, other.integrated) == (gpu.vendor, gpu.integrated)]
-    offers = (offer for offer in matrix.offers.values() if offer.backend is backend)
-    for_card = [(offer, target) for offer in offers if (target := _best_of(offer, gpu, peers))]
-
-    def shortfall(offer: Offer) -> int:
-        """How far the driver is behind the one that came with the stack's toolkit."""
-        return max(0, backend.drivers(offer.stack).paired - branch) if branch else 0
-
-    working = [pair for pair in for_card if not branch or branch >= backend.drivers(pair[0].stack).oldest]
-    # A toolkit that is older than the card comes last: its code for an earlier card runs, but it cannot compile more.
-    working.sort(
-        key=lambda pair: (not pair[1].alias and gpu.arch not in backend.archs(pair[0].stack), shortfall(pair[0]))
+    for_card = _for_card(host, matrix, gpu)
+    working = _working(host, gpu, for_card)
+    firsts = [_target(matrix, offer, names[0]) for offer, names in working]
+    first, *others = [*firsts, *_for_any_card(matrix), None]
+    built = (
+        _target(matrix, offer, name)
+        for offer, names in (working if host.images else ())
+        for name in (*names, *_all_if_it_serves(offer, gpu))
+        if offer.target(name, offer.default_python).name in host.images
     )
-    own = [target for _, target in working]
-    target, *others = [*own, *_for_any_card(matrix), None]
+    # An image with llama.cpp alone does not take the place of one with torch.
+    target = next((one for one in built if one.parts.torch or not (first and first.parts.torch)), first)
+
+    wanted = None
+    if for_card and not working:
+        wanted = min(for_card, key=lambda pair: backend.drivers(pair[0].stack).oldest)
+    elif for_card and _shortfall(host, gpu, for_card[0][0]):
+        wanted = for_card[0]
     return Choice(
         gpu=gpu,
         target=target,
-        fallback=next((other for other in others if other and not other.parts.torch), None),
-        with_newer_driver=for_card[0][1] if for_card and (shortfall(for_card[0][0]) or not own) else None,
+        fallback=next((one for one in others if one and not one.parts.torch and one != target), None),
+        with_newer_driver=_target(matrix, wanted[0], wanted[1][0]) if wanted else None,
+        if_not_built=first if first != target else None,
     )
 
 
-def _best_of(offer: Offer, gpu: Gpu, peers: Sequence[Gpu]) -> Target | None:
-    """Of the targets that serve the card, the one that serves most of the host's other cards, and then the nearest."""
+def in_order(host: Host, matrix: Matrix, choice: Choice) -> list[Target]:
+    """Every target without recipes that runs on the chosen card, the best first. The CPU stands in for no card."""
+    gpu = choice.gpu
+    if not choice.target:
+        return []
+    offers = matrix.offers.values()
+    found: list[ForCard] = [(offer, [None]) for offer in offers if offer.backend.name not in GPU_BACKENDS]
+    if gpu:
+        working = _working(host, gpu, _for_card(host, matrix, gpu))
+        found = [(offer, [*names, *_all_if_it_serves(offer, gpu)]) for offer, names in working]
+        found += [(offer, [None]) for offer in offers if offer.backend.name in GPU_BACKENDS and not offer.archs]
+    return [
+        matrix.target(NamedTarget(offer.stack.name, name, python))
+        for offer, names in found
+        for python in dict.fromkeys([offer.default_python, *reversed(offer.pythons)])
+        for name in names
+    ]
+
+
+def for_more_cards(host: Host, matrix: Matrix, choice: Choice) -> Target | None:
+    """The first target that serves more of the host's cards than the chosen one does."""
+    if not choice.gpu or not choice.target:
+        return None
+    working = _working(host, choice.gpu, _for_card(host, matrix, choice.gpu))
+    served, others = len(cards_for(host, choice.target)), (_target(matrix, offer, names[0]) for offer, names in working)
+    return next((one for one in others if one.parts.torch and len(cards_for(host, one)) > served), None)
+
+
+def _target(matrix: Matrix, offer: Offer, arch_name: str | None) -> Target:
+    """As its name would give it, and so with the torch and the digests of its locks."""
+    return matrix.target(NamedTarget(offer.stack.name, arch_name, offer.default_python))
+
+
+def _for_card(host: Host, matrix: Matrix, gpu: Gpu) -> list[ForCard]:
+    peers = [other for other in host.gpus if (other.vendor, other.integrated) == (gpu.vendor, gpu.integrated)]
+    offers = (offer for offer in matrix.offers.values() if offer.backend is VENDOR_BACKENDS[gpu.vendor])
+    return [(offer, names) for offer in offers if (names := _serving(offer, gpu, peers))]
+
+
+def _working(host: Host, gpu: Gpu, for_card: Sequence[ForCard]) -> list[ForCard]:
+    """Those that the driver can run, the best first."""
     backend = VENDOR_BACKENDS[gpu.vendor]
+    branch = backend.driver_branch(host)
 
-    def served(name: str | None, card: Gpu) -> bool:
-        return bool(card.arch and any(backend.serves(arch, card.arch) for arch in offer.archs_of(name)))
+    def rank(pair: ForCard) -> tuple[bool, int]:
+        offer, (name, *_) = pair
+        # A toolkit that is older than the card comes last: its code runs there, but it cannot compile more.
+        return name in offer.arch_names and gpu.arch not in backend.archs(offer.stack), _shortfall(host, gpu, offer)
 
-    names = [name for name in reversed(offer.arch_names) if served(name, gpu)]
-    if names:
-        best = max(names, key=lambda n: (sum(served(n, peer) for peer in peers), n == gpu.arch, n in offer.archs))
-        return offer.target(best, offer.default_python)
-    return offer.target(gpu.arch, offer.default_python) if offer.has_alias(gpu.arch) else None
+    return sorted((one for one in for_card if not branch or branch >= backend.drivers(one[0].stack).oldest), key=rank)
+
+
+def _shortfall(host: Host, gpu: Gpu, offer: Offer) -> int:
+    """How far the driver is behind the one that came with the stack's toolkit."""
+    backend = VENDOR_BACKENDS[gpu.vendor]
+    branch = backend.driver_branch(host)
+    return max(0, backend.drivers(offer.stack).paired - branch) if branch else 0
+
+
+def _serves(offer: Offer, name: str | None, card: Gpu) -> bool:
+    return bool(card.arch and any(VENDOR_BACKENDS[card.vendor].serves(a, card.arch) for a in offer.archs_of(name)))
+
+
+def _serving(offer: Offer, gpu: Gpu, peers: Sequence[Gpu]) -> list[str | None]:
+    """The names that serve the card: first the one that serves most of the host's other cards, and then the nearest."""
+    names = sorted(
+        (name for name in reversed(offer.arch_names) if _serves(offer, name, gpu)),
+        key=lambda n: (sum(_serves(offer, n, peer) for peer in peers), n == gpu.arch, n in offer.archs),
+        reverse=True,
+    )
+    return names or ([gpu.arch] if offer.has_alias(gpu.arch) else [])
+
+
+def _all_if_it_serves(offer: Offer, gpu: Gpu) -> list[str]:
+    """That image takes long to build, so it counts only where it is there already."""
+    return [ALL_ARCHS] if _serves(offer, ALL_ARCHS, gpu) else []
 
 
 def _for_any_card(matrix: Matrix) -> list[Target]:
     offers = (offer for offer in matrix.offers.values() if offer.backend.name in GPU_BACKENDS and not offer.archs)
-    return [offer.target(None, offer.default_python) for offer in offers]
+    return [_target(matrix, offer, None) for offer in offers]
 
 
 def cards_for(host: Host, target: Target) -> list[Gpu]:

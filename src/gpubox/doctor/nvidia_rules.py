@@ -70,7 +70,11 @@ def driver_age(case: Case) -> Iterator[Finding]:
         yield case.finding("old-driver", "error", f"Driver {driver} is too old: {what} needs {needed} or later.")
     elif wanted:
         paired = facts.cuda().toolkits[str(wanted.parts.toolkit)].driver
-        taken = "It should run all the same." if wanted == target else f"So the choice is {target.tag}."
+        taken = f"So the choice is {target.tag}."
+        if wanted == target:
+            taken = "It should run all the same."
+        elif case.choice.if_not_built:
+            taken = f"That has torch {wanted.parts.torch}."
         message = f"Driver {driver} is older than the {paired} that came with the CUDA of {wanted.tag}. {taken}"
         yield case.finding("old-driver", "note", message)
 

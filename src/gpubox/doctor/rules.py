@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gpubox.backends import GPU_BACKENDS
 from gpubox.doctor import ways
 from gpubox.doctor.case import Case, Rule, listed, places
-from gpubox.doctor.choice import PASSED_THROUGH, for_gpu
+from gpubox.doctor.choice import PASSED_THROUGH, for_gpu, for_more_cards
 from gpubox.host import COPYING_FACTOR
 from gpubox.host.machine import DeviceNode
 from gpubox.host.model import Host
@@ -42,6 +42,10 @@ def target(case: Case) -> Iterator[Finding]:
     if gpu.arch and not chosen.parts.torch and not case.choice.with_newer_driver:
         message = f"No stack of the matrix has PyTorch for {gpu.arch}; {chosen.tag} has llama.cpp alone."
         yield case.finding("no-torch", "warning", message)
+    if first := case.choice.if_not_built:
+        torch = f", with torch {first.parts.torch}" if first.parts.torch else ""
+        message = f"{chosen.tag} is chosen because its image is here. Otherwise it would be {first.tag}{torch}."
+        yield case.finding("already-built", "note", message, target=first.tag)
     others = (for_gpu(host, case.matrix, other) for other in host.gpus if other.vendor != gpu.vendor)
     if other := next((one for one in others if one.target), None):
         assert other.gpu and other.target
@@ -57,7 +61,9 @@ def masks(case: Case) -> Iterator[Finding]:
     if backend.device_mask in case.env:
         hidden = listed(f"{g.name} ({g.arch})" for g in own if g not in case.cards and g.index is not None)
         message = f"{hidden} must be hidden from {chosen.tag}."
-        if any(g not in case.cards and not g.integrated for g in own):
+        if wider := for_more_cards(case.host, case.matrix, case.choice):
+            message += f" {wider.tag} serves more of the cards, with torch {wider.parts.torch}."
+        elif any(g not in case.cards and not g.integrated for g in own):
             message += " To use cards of several kinds at once, name them in the matrix's `arch_sets`."
         mask = " ".join(map("=".join, backend.mask([str(gpu.index) for gpu in case.cards]).items()))
         yield case.finding("other-gpus", "note", message, mask=mask)

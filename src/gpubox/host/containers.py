@@ -9,6 +9,8 @@ ENGINES = {
     "docker": "{{.ServerVersion}}|{{.DefaultRuntime}}|{{.CgroupDriver}}"
     "|{{.SecurityOptions}} {{.Driver}} {{.OperatingSystem}}|{{.DockerRootDir}}",
 }
+# Only a stack with its architecture can be doctor's choice. Longer names have a user's recipes in them.
+IMAGE = r"^localhost/gpubox:([a-z0-9_.]+-[a-z0-9_.]+(?:-py3\.[0-9]+)?)$"
 TOOLS = ("toolbox", "distrobox")
 
 
@@ -17,3 +19,13 @@ def questions(engine: str) -> commands.Questions:
     wanted = wanted_engine(engine)
     asked = {name: [name, "info", f"--format={form}"] for name, form in ENGINES.items() if wanted in (None, name)}
     return asked | {tool: [tool, "--version"] for tool in TOOLS}
+
+
+def image_questions(engine: str) -> commands.Questions:
+    wanted = wanted_engine(engine)
+    flags = ["--filter=reference=localhost/gpubox", "--format={{.Repository}}:{{.Tag}}"]
+    return {listing(name): [name, "images", *flags] for name in ENGINES if wanted in (None, name)}
+
+
+def listing(engine: str) -> str:
+    return f"{engine} images"

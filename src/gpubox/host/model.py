@@ -132,6 +132,8 @@ class Host:
     # The versions of toolbox and distrobox, where they are installed.
     tools: dict[str, str]
     unreadable: tuple[str, ...]
+    # The names of the GPU targets whose images an engine has.
+    images: frozenset[str] = frozenset()
 
     @property
     def is_root(self) -> bool:

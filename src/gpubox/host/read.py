@@ -41,7 +41,10 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
         else:
             family = next(filter(FIRMWARE_QUERIES.__contains__, distributions), None)
             firmware = {FIRMWARE: FIRMWARE_QUERIES[family]} if family and any(g.integrated for g in of_amd) else {}
-            answers = commands.ask({**questions, **firmware, **({} if asked else containers.questions(engine))})
+            # Listing images is slow in a large store, and decides nothing on a host with no GPU.
+            images = containers.image_questions(engine) if questions or of_amd else {}
+            engine_questions = {} if asked else containers.questions(engine)
+            answers = commands.ask({**questions, **firmware, **images, **engine_questions})
             session.take(record, answers | (asked() if asked else {}))
         record.commands |= nvidia.ask_again(record.commands)
 
@@ -85,6 +88,7 @@ def read_host(machine: Machine, engine: str = "", asked: commands.Pending | None
         engine_faults=engine_faults,
         tools={name: answer.text for name, answer in record.commands.items() if name in containers.TOOLS and answer.ok},
         unreadable=tuple(record.unreadable),
+        images=session.images(record),
     )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gpubox.host import COPYING_DRIVER
 from gpubox.host.commands import Answer
-from gpubox.host.containers import ENGINES
+from gpubox.host.containers import ENGINES, IMAGE, listing
 from gpubox.host.machine import HostRecord, User
 from gpubox.host.model import EngineInfo
 
@@ -35,6 +35,8 @@ def take(record: HostRecord, answers: Mapping[str, Answer]) -> None:
             with suppress(OSError):
                 record.free_gb[name] = round(shutil.disk_usage(store).free / 1e9, 1)
             answer = Answer(status="ok", text=f"{facts}|{'snap' if store.startswith('/var/snap/') else ''}")
+        if name in map(listing, ENGINES) and answer.ok:
+            answer = Answer(status="ok", text="\n".join(m[0] for m in re.finditer(IMAGE, answer.text, re.MULTILINE)))
         record.commands[name] = answer if answer.ok else Answer(status=answer.status, text=_anonymous(answer.text))
     record.platform = f"{platform.system()} {platform.machine()}"
     record.user = User(uid=os.geteuid(), groups=sorted({os.getegid(), *os.getgroups()}))
@@ -47,6 +49,11 @@ def _anonymous(complaint: str) -> str:
         names.append(getpass.getuser())
     words = "|".join(re.escape(name) for name in names if len(name) > 1)
     return re.sub(rf"(?<![\w-])(?:{words})(?![\w-])|(?<=/home/)[^/\s]+|(?<=://)[^/\s]+|{UNIQUE_ID}", "NAME", complaint)
+
+
+def images(record: HostRecord) -> frozenset[str]:
+    answers = (record.commands.get(listing(name)) for name in ENGINES)
+    return frozenset(name for one in answers if one and one.ok for name in re.findall(IMAGE, one.text, re.MULTILINE))
 
 
 def engines(record: HostRecord) -> tuple[tuple[EngineInfo, ...] | None, dict[str, str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from gpubox.backends import BACKENDS
 from gpubox.locks import recipe_lock, resolver, solve, store
 from gpubox.locks.recipe_lock import RecipeLock
 from gpubox.locks.store import Lock, Locks
@@ -23,9 +24,25 @@ class NeededLock:
 
     def solve(self, target: Target, known: Locks, net: Network, afresh: bool = False) -> Lock | RecipeLock:
         if self.environment:
-            return solve.solve(self.environment, net, target.index)
+            lock = solve.solve(self.environment, net, target.index)
+            if self.environment != target.parts.runtime:
+                return lock
+            # Whom an earlier lock held at this torch, the new one holds too.
+            earlier = next(known.stored(self.name, Lock), None)
+            return lock.model_copy(update={"made_for": earlier.made_for if earlier else _asker(target)})
         kept = self.earlier if isinstance(self.earlier, RecipeLock) and not afresh else None
         return resolver.resolve(target, known, net, kept)
+
+
+def _asker(target: Target) -> str:
+    """Who asked for the target's torch. It is empty for a built-in stack's default."""
+    backend, name = BACKENDS[target.backend], target.parts.runtime.name
+    for origin in backend.stacks():
+        if name == store.runtime_name(origin, str(target.parts.torch), target.python):
+            builds = backend.torch_builds(backend.default_stack(origin))
+            if next((one.torch for one in builds if target.python in one.pythons), None) != target.parts.torch:
+                return target.name if target.recipes else target.stack
+    return ""
 
 
 def needed_locks(target: Target, known: Locks) -> Iterator[NeededLock]:

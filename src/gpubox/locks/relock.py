@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gpubox.backends import BACKENDS
-from gpubox.locks import store
+from gpubox.locks import recipe_lock, store
 from gpubox.locks.index import check_wheels
 from gpubox.locks.locking import needed_locks
 from gpubox.locks.recipe_lock import RecipeLock
@@ -35,15 +35,31 @@ class Relocker:
         self._digests = dict(known.digests)
         self.changes: list[Change] = []
 
-    def lock(self, target: Target) -> None:
+    def lock(self, target: Target, was: Target | None = None) -> None:
+        """`was` is the target as its stored locks had it, which may be with another torch."""
+        left = self._left_behind(target, was) if was and was.parts.torch != target.parts.torch else {}
         for needed in needed_locks(target, self._known):
             if self._is_due(needed.name, needed.holds):
                 if needed.environment and needed.environment.extra_index:
                     check_wheels(target, self._net)
-                self._store(needed.name, needed.earlier, needed.solve(target, self._known, self._net, self._update))
+                new = needed.solve(target, self._known, self._net, self._update)
+                self._store(needed.name, left.get(needed.name) or needed.earlier, new)
+            # Only a lock in the user's folder goes before the one that is left there.
+            if needed.name in left and not self._known.is_own(needed.name):
+                model = Lock if needed.environment else RecipeLock
+                for shipped in self._known.stored(needed.name, model):
+                    self._known.write(needed.name, shipped)
         for image in self._images(target):
             if self._is_due(image, self._digests.get(image)):
                 self._pin(image)
+
+    def _left_behind(self, target: Target, was: Target) -> dict[str, Lock | RecipeLock | None]:
+        """The locks of the earlier torch, by the names of those that take their places."""
+        console.note(f"{target.tag} moves from torch {was.parts.torch} to {target.parts.torch}.")
+        left: dict[str, Lock | RecipeLock | None] = {target.parts.runtime.name: self._known.find(was.parts.runtime)}
+        if target.recipes:
+            left[recipe_lock.name(target)] = next(self._known.stored(recipe_lock.name(was), RecipeLock), None)
+        return left
 
     def _is_due(self, name: str, present: object) -> bool:
         due = name not in self._done and (self._update or not present)

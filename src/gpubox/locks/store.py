@@ -38,6 +38,8 @@ class Lock(BaseModel):
     version: Literal[1]
     # A lock holds only while this is what the target asks for.
     request: Environment
+    # The stack, or the target with recipes, that asked for another torch than the default.
+    made_for: str = ""
     conda: list[CondaLine] = []
     pip: list[PipLine] = []
 
@@ -55,6 +57,11 @@ def environments(target: Target) -> list[Environment]:
     return [INSTALLER, *toolchain, *([target.llama_source] if target.has_llama else []), target.parts.runtime]
 
 
+def runtime_name(origin: str, torch: str, python: str) -> str:
+    """The name of the lock of a built-in stack with that torch. The names of its recipes' locks start with it."""
+    return f"{origin}-torch{torch}-py{python}"
+
+
 def conda_request(environment: Environment) -> list[str]:
     """Lines for scripts/conda_env.py."""
     return [*environment.conda, *(f"{spec} --no-deps" for spec in environment.conda_alone)]
@@ -66,14 +73,21 @@ class Locks:
 
     folder: Path
 
+    @property
+    def folders(self) -> tuple[Path, Path]:
+        return self.folder, RECIPES / "locks"
+
+    def is_own(self, name: str) -> bool:
+        return (self.folder / f"{name}.yaml").is_file()
+
     def find(self, environment: Environment) -> Lock | None:
         stored = self.stored(environment.name, Lock)
         return next((lock for lock in stored if _in_order(lock.request) == _in_order(environment)), None)
 
     def stored(self, name: str, model: type[Model]) -> Iterator[Model]:
         """The locks of that name, whether or not they still match what is asked for."""
-        paths = (folder / f"{name}.yaml" for folder in (self.folder, RECIPES / "locks"))
-        return (_read(path, model) for path in paths if path.is_file())
+        paths = (folder / f"{name}.yaml" for folder in self.folders)
+        return (read(path, model) for path in paths if path.is_file())
 
     @cached_property
     def digests(self) -> dict[str, str]:
@@ -108,7 +122,7 @@ def _parsed(content: bytes) -> object:
     return yaml.load(content, yaml.CSafeLoader)
 
 
-def _read(path: Path, model: type[Model]) -> Model:
+def read(path: Path, model: type[Model]) -> Model:
     remedy = f"{RESTORE} A newer gpubox may have written it."
     content = path.read_bytes()
     if PROMISE.encode() in content and END_MARK.encode() not in content:

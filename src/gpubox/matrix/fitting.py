@@ -45,20 +45,25 @@ def pythons(offer: Offer, recipes: Sequence[Written]) -> list[str]:
 
 def fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Target:
     """Raises Misfit with what is wrong for the stack's own versions."""
-    return next(_fitting(offer, arch_name, python, recipes))
+    return next(every_fit(offer, arch_name, python, recipes))
+
+
+def lacking_builds(target: Target) -> list[str]:
+    """A fault in a project's files is reported when it is locked."""
+    try:
+        return list(bound.lacking(gathering.gather(target).wants, gathering.left_out(target), target))
+    except InputError:
+        return []
 
 
 def with_builds(target: Target, offer: Offer, arch_name: str | None, recipes: Sequence[Written]) -> Target:
     """The target with a torch for which its packages have builds. Where there is none, locking says so."""
-    try:
-        wants = gathering.gather(target).wants
-    except InputError:
-        return target
-    lacking = bound.lacking(wants, gathering.left_out(target), target)
+    lacking = lacking_builds(target)
     # A pin of torch itself moves nothing unasked.
     if not lacking or "torch" in lacking or "torchvision" in lacking:
         return target
-    others = _fitting(offer, arch_name, target.python, recipes)
+    wants = gathering.gather(target).wants
+    others = every_fit(offer, arch_name, target.python, recipes)
     moved = next((one for one in others if not bound.lacking(wants, gathering.left_out(one), one)), None)
     if not moved:
         return target
@@ -69,7 +74,8 @@ def with_builds(target: Target, offer: Offer, arch_name: str | None, recipes: Se
     return replace(moved, notices=(notice,))
 
 
-def _fitting(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Iterator[Target]:
+def every_fit(offer: Offer, arch_name: str | None, python: str, recipes: Sequence[Written]) -> Iterator[Target]:
+    """The target with each torch and llama.cpp that the recipes take, the stack's own first."""
     misfits, any_fits = [], False
     for stack in _stacks(offer, arch_name, python, recipes):
         target = replace(offer, stack=stack).target(arch_name, python)

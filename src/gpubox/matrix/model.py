@@ -8,6 +8,7 @@ from pathlib import Path
 from gpubox.locks.store import Locks
 from gpubox.matrix import recipe_targets
 from gpubox.matrix.cookbook import Cookbook
+from gpubox.matrix.kept_torch import kept_offer
 from gpubox.matrix.offer import NamedTarget, Offer
 from gpubox.model.levels import RequiredLevel
 from gpubox.model.target import Compression, Target
@@ -25,6 +26,8 @@ class Matrix:
     locks: Locks
     cookbook: Cookbook = field(default_factory=lambda: Cookbook(RECIPES))
     compression: Compression = "gzip"
+    # Whether a target with a stored lock keeps that lock's torch. Only `lock --update` turns it off.
+    keeps_torch: bool = True
 
     @cached_property
     def choices(self) -> dict[str, NamedTarget]:
@@ -45,5 +48,6 @@ class Matrix:
         if choice.recipes:
             found = recipe_targets.target(self, choice)
         else:
-            found = self.offers[choice.stack].target(choice.arch_name, choice.python)
+            offer = kept_offer(self, self.offers[choice.stack], choice.arch_name, choice.python)
+            found = offer.target(choice.arch_name, choice.python)
         return found if choice.has_llama else found.without_llama()

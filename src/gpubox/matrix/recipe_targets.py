@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
+from pathlib import Path
 from typing import Protocol
 
 from gpubox.backends import distance
-from gpubox.locks import outdated, recipe_lock
-from gpubox.locks.store import Locks
+from gpubox.locks import outdated, recipe_lock, store
 from gpubox.matrix import fitting
 from gpubox.matrix.cookbook import Cookbook
+from gpubox.matrix.kept_torch import Shelf, is_set_by_another, kept_offer
 from gpubox.matrix.offer import NamedTarget, Offer
 from gpubox.model.findings import printable
 from gpubox.model.target import Target
@@ -18,17 +20,11 @@ from gpubox.util import console
 from gpubox.util.errors import InputError
 
 
-class Menu(Protocol):
+class Menu(Shelf, Protocol):
     """The part of a Matrix that is needed here."""
 
     @property
-    def offers(self) -> dict[str, Offer]: ...
-
-    @property
     def cookbook(self) -> Cookbook: ...
-
-    @property
-    def locks(self) -> Locks: ...
 
 
 def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedTarget:
@@ -47,7 +43,8 @@ def with_python(matrix: Menu, choice: NamedTarget, python: str | None) -> NamedT
 
 
 def target(matrix: Menu, choice: NamedTarget) -> Target:
-    found = _as_locked(matrix, choice, _fitted(matrix, choice, choice.python)[1])
+    found = _as_locked(matrix, choice)
+    found = found if choice.has_llama else found.without_llama()
     for warning in (warning for name in choice.recipes for warning in matrix.cookbook.get(name).warnings):
         _warn_once(warning)
     notices = list(found.notices)
@@ -58,19 +55,35 @@ def target(matrix: Menu, choice: NamedTarget) -> Target:
     return replace(found, notices=tuple(notices))
 
 
-def _as_locked(matrix: Menu, choice: NamedTarget, plain: Target) -> Target:
+def _as_locked(matrix: Menu, choice: NamedTarget) -> Target:
     """A target moves to the torch that its packages need, unless that would pass over a lock that it already has."""
     recipes = matrix.cookbook.combined(choice.recipes)
-    moved = fitting.with_builds(plain, matrix.offers[choice.stack], choice.arch_name, recipes)
-    moved = moved if choice.has_llama else moved.without_llama()
-    for one in (moved, plain):
-        # A fault in a lock or in a project is reported by the task that needs them.
-        with suppress(InputError):
-            if lock := recipe_lock.find(one, matrix.locks):
-                if notice := outdated.notice(one, lock, matrix.locks):
-                    _warn_once(f"{one.tag}: {notice}")
-                return one
+    offer = kept_offer(matrix, matrix.offers[choice.stack], choice.arch_name, choice.python)
+    plain = fitting.fit(offer, choice.arch_name, choice.python, recipes)
+    moved = fitting.with_builds(plain, offer, choice.arch_name, recipes)
+    for folder in matrix.locks.folders if matrix.keeps_torch else ():
+        possible = [moved, plain, *_with_other_locks(matrix, offer, choice, folder, plain)]
+        stored = [one for one in possible if (folder / f"{recipe_lock.name(one)}.yaml").is_file()]
+        for one in (one if choice.has_llama else one.without_llama() for one in stored):
+            # A fault in a lock or in a project is reported by the task that needs them.
+            with suppress(InputError):
+                if lock := recipe_lock.find(one, matrix.locks):
+                    if notice := outdated.notice(one, lock, matrix.locks):
+                        _warn_once(f"{one.tag}: {notice}")
+                    return one
+        # After an edit to a recipe, the new lock keeps what it can of the old one, and so also its torch.
+        if folder == matrix.locks.folder and (kept := next(filterfalse(fitting.lacking_builds, stored), None)):
+            return kept
     return moved
+
+
+def _with_other_locks(matrix: Menu, offer: Offer, choice: NamedTarget, folder: Path, plain: Target) -> list[Target]:
+    """The target with each other torch, if the folder may have a lock of its recipes for one."""
+    pattern = f"{store.runtime_name(offer.stack.origin, '*', choice.python)}-llama*-{choice.recipes[0]}*.yaml"
+    if all(path.name.startswith(plain.parts.runtime.name) for path in folder.glob(pattern)):
+        return []
+    fits = fitting.every_fit(offer, choice.arch_name, choice.python, matrix.cookbook.combined(choice.recipes))
+    return [one for one in fits if not is_set_by_another(matrix, offer, str(one.parts.torch))]
 
 
 @cache

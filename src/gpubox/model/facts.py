@@ -148,6 +148,7 @@ class LlamaFacts(BaseModel):
     dynamic_backends_from: str
     backend_files_from: str
     llava_library_only_from: str
+    quick_compile: tuple[str, ...] = ()
 
 
 class HubModel(BaseModel):

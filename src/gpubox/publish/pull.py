@@ -1,11 +1,17 @@
 """Getting a published image into an engine, under the name that a build would give it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gpubox.build import images
 from gpubox.build.builder import move_aliases
 from gpubox.build.images import Found
+from gpubox.doctor.advice import announce, checked_choice
+from gpubox.doctor.choice import in_order
 from gpubox.engines import Engine
+from gpubox.host.model import Host
+from gpubox.matrix.model import Matrix
 from gpubox.model.levels import Level
 from gpubox.model.mislabelling import mislabelling
 from gpubox.model.target import REPOSITORY, Target
@@ -14,7 +20,7 @@ from gpubox.publish.published import Published
 from gpubox.publish.upload import progress
 from gpubox.registry.repository import Repository
 from gpubox.util import files
-from gpubox.util.errors import FailedError, MissingError
+from gpubox.util.errors import FailedError, InputError, MissingError
 
 LISTED = 12
 
@@ -47,6 +53,38 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
     else:
         remedy += f"`ci --target {target.tag}` publishes it, and `build` makes it here."
     raise MissingError(f"{repository.name} has no {'candidate' if candidate else 'release'} of {target.tag}.", remedy)
+
+
+def best_for(host: Host, matrix: Matrix, repository: Repository, candidate: bool) -> Target:
+    """For a user who named no target. If the registry has nothing for this host, it is doctor's choice."""
+    # The images that are here have no say, so that a team's move to a newer stack reaches its members.
+    host = replace(host, images=frozenset())
+    choice, known = checked_choice(host, matrix, ""), repository.tags()
+    names = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+    target = _best_among(names, matrix, in_order(host, matrix, choice)) or choice.target
+    assert target and choice.target
+    more = "" if target.tag == choice.target.tag else f", and the registry lacks {choice.target.tag}"
+    announce(choice, target, "pulling", more + ("" if target.parts.torch else ". It has no torch"))
+    return target
+
+
+def _best_among(names: Sequence[str], matrix: Matrix, fitting: Sequence[Target]) -> Target | None:
+    """One with torch goes first, and then one with no recipes. Only the user can choose among recipes."""
+    for has_torch in (True, False):
+        plain = [target for target in fitting if bool(target.parts.torch) == has_torch]
+        if found := next((target for target in plain if {target.tag, target.name} & set(names)), None):
+            return found
+        for target in plain:
+            stems = (f"{target.tag}-", f"{target.name}-")
+            words = {name.removeprefix(stem) for stem in stems for name in names if name.startswith(stem)}
+            longer = images.named(matrix, sorted(f"{target.tag}-{word}" for word in words))
+            longer = [one for one in longer if one.python == target.python]
+            if longer[1:]:
+                listed = ", ".join(one.tag for one in longer[:LISTED])
+                raise InputError(f"Several published images suit this host: {listed}.", "Name one with --target.")
+            if longer:
+                return longer[0]
+    return None
 
 
 def fetch(engine: Engine, repository: Repository, target: Target, image: Published) -> Found:

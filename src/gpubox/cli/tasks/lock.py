@@ -16,23 +16,24 @@ def lock(
     c: Context, target: list[str] | None = None, update: bool = False, matrix: str = "", json: bool = False
 ) -> None:
     """Lock packages, git sources and base images, and print what changed."""
+    from gpubox.locks import new_releases
     from gpubox.locks.relock import Relocker
-    from gpubox.locks.store import Locks
     from gpubox.matrix.load import load
     from gpubox.matrix.select import select
-    from gpubox.util import files, network
+    from gpubox.util import network
 
-    loaded = load(matrix)
-    with files.scratch() as empty:
-        # An old lock can hold a target at a torch that it would now leave.
-        chosen = select(replace(loaded, locks=Locks(empty)) if update else loaded, target or ["release"])
+    loaded, selectors = load(matrix), target or ["release"]
+    chosen = select(replace(loaded, keeps_torch=not update), selectors)
+    # Stored locks can hold a target at a torch that it now leaves.
+    earlier = {one.tag: one for one in select(loaded, selectors)} if update else {}
     if is_dry(c):
         report_dry("update the locks of" if update else "make any missing lock of", [one.name for one in chosen], json)
         return
     batch = Batch()
     with network.host_network() as net:
         relocker = Relocker(loaded.locks, net, update)
-        batch.each(chosen, relocker.lock, lambda one, error: None)
+        batch.each(chosen, lambda one: relocker.lock(one, earlier.get(one.tag)), lambda one, error: None)
+        notices = list(new_releases.notices(chosen, net)) if update else []
     if json:
         console.print_json([asdict(change) for change in relocker.changes])
     elif relocker.changes:
@@ -44,4 +45,6 @@ def lock(
         console.result(f"\nThe locks are in {loaded.locks.folder}.")
     else:
         console.result("No lock has changed.")
+    for notice in notices:
+        console.note(notice, "yellow")
     batch.finish()

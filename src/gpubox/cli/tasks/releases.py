@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from invoke import Context
 
-from gpubox.cli.tasks.common import DOCTORS_CHOICE, Batch, is_dry, report_dry, task
+from gpubox.cli.tasks.common import HELP, Batch, is_dry, report_dry, task
 from gpubox.cli.tasks.registry_flags import REQUIRE, chosen_repository, required_level
 from gpubox.model.levels import Level
 from gpubox.model.target import Target
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @task(
-    target=DOCTORS_CHOICE,
+    target=f"{HELP['target']} By default the best for this host that the registry has.",
     candidate="Take the candidate, not the release.",
     evidence="Also write each image's report and SBOM into this folder.",
 )
@@ -35,7 +35,6 @@ def pull(
 ) -> None:
     """Get published images in place of building them, and say what they were proved on."""
     from gpubox import engines
-    from gpubox.doctor.advice import default_target
     from gpubox.host.machine import Machine
     from gpubox.host.read import read_host
     from gpubox.matrix.load import load
@@ -45,7 +44,8 @@ def pull(
 
     loaded = load(matrix)
     repository = chosen_repository(registry, loaded)
-    chosen = select(loaded, target or []) or [default_target(read_host(Machine(), engine), loaded, "pulling", "")]
+    chosen = select(loaded, target or [])
+    chosen = chosen or [pulling.best_for(read_host(Machine(), engine), loaded, repository, candidate)]
     if is_dry(c):
         report_dry(
             "pull", [f"{repository.name}:{pulling.locate(repository, one, candidate)[0]}" for one in chosen], json
