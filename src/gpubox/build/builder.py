@@ -118,7 +118,7 @@ def _build(
             cache=shared.layers(target) if shared else None,
         )
         for wheel in stored:
-            wheels.ensure(engine, request, wheel, log, shared)
+            wheels.ensure(engine, target, request, wheel, log, shared)
         log.stage(f"building the image with {engine.name}")
         args = {**request.args, **{wheel.argument: wheel.image for wheel in stored}}
         if not engine.build(replace(request, args=args), log.line):
@@ -139,7 +139,9 @@ def _check_disk(engine: Engine, target: Target, due: list[wheels.StoredWheel]) -
     same_stack = {labels.RUNTIME: target.parts.runtime.name}.items()
     has_torch = target.parts.torch and any(same_stack <= image.labels.items() for image in engine.images(labels.TARGET))
     parts, remedy = target.parts, "Free some space; `clean` removes gpubox's own images and caches."
-    needed = (UPPER_LAYERS_GB if has_torch else parts.install_gb) + compiling * parts.compile_gb + target.recipes_gb
+    # A card's layer holds the whole libraries for a moment, before they are slimmed.
+    upper = max(UPPER_LAYERS_GB, parts.slim * parts.install_gb // 3)
+    needed = (upper if has_torch else parts.install_gb) + compiling * parts.compile_gb + target.recipes_gb
     if target.has_compilers and parts.builder_image:
         # The builder, with its headers, is then needed even where nothing is compiled.
         needed += (not compiling) * parts.compile_gb

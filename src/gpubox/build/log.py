@@ -11,6 +11,7 @@ from typing import TextIO
 from rich.spinner import Spinner
 from rich.text import Text
 
+from gpubox.build.progress import Progress
 from gpubox.host import troubles
 from gpubox.util import console, network, paths
 from gpubox.util.errors import FailedError, GpuboxError, MissingError, is_disk_full
@@ -20,6 +21,9 @@ from gpubox.util.text import masked
 STEP = re.compile(r"(?:\[\d+/\d+\] )?STEP \d+/\d+: (.*)|#\d+ \[[^]]*\d+/\d+\] (.*)")
 BUILDKIT_PREFIX = re.compile(r"#\d+ (\d+\.\d+ )?")
 NINJA = re.compile(r"\s*\[(\d+)/(\d+)\] (Building|Linking)")
+SILENT_SECONDS = 300
+# What the slimming of a library has to tell the user.
+SLIMMING = "slim: "
 TROUBLE = re.compile(r"\b(error|fatal|killed)\b|\bFAILED\b|^E: |^Err:|undefined reference", re.IGNORECASE)
 # Files and flags that merely have such a word in their name.
 HARMLESS = re.compile(r"-Werror|libgpg-error|liberror-perl|error\.(c|h|py)|Performing Test|Looking for|--error-on")
@@ -33,10 +37,11 @@ class BuildLog:
         self.path = path
         self._name, self._file, self._spinner = name, file, spinner
         self._recent: deque[str] = deque(maxlen=KEPT_LINES)
-        self._tenths = 0
+        self._progress, self._tenths, self._told_at = Progress(), 0, 0.0
 
     def stage(self, text: str) -> None:
         self._recent.clear()
+        self._progress = Progress()
         self._file.write(f"== {masked(text)}\n")
         console.note(f"{self._name}: {text}", "bold")
 
@@ -52,12 +57,23 @@ class BuildLog:
         elif text.strip():
             self._recent.append(text.strip())
             self._spinner.update(text=Text(text.strip()[: console.err.width - 4]))
+        if text.startswith(SLIMMING):
+            console.note(f"    {text.removeprefix(SLIMMING)}", "yellow" if "stays whole" in text else "dim")
+        if self._progress.read(text, time.monotonic()) and NINJA.match(text):
+            self._show_progress()
+
+    def keep(self, title: str, text: str) -> None:
+        """Put the output of other work into the file alone."""
+        self._file.write(f"== {title}\n{masked(text)}")
+
+    def _show_progress(self) -> None:
+        progress, now = self._progress, time.monotonic()
+        self._spinner.update(text=Text(str(progress)))
         # A pipe has no spinner, and a compile is long.
-        if not console.err.is_terminal and (ninja := NINJA.match(text)):
-            tenths = 10 * int(ninja[1]) // int(ninja[2])
-            if tenths != self._tenths:
-                self._tenths = tenths
-                console.note(f"    compiled {ninja[1]} of {ninja[2]}")
+        tenths = 10 * progress.done // progress.total
+        if not console.err.is_terminal and (tenths != self._tenths or 0 < self._told_at < now - SILENT_SECONDS):
+            self._tenths, self._told_at = tenths, now
+            console.note(f"    {progress}")
 
     def failure(self, what: str) -> GpuboxError:
         recent = list(self._recent)

@@ -1,8 +1,10 @@
 """Compiled wheels. Each is an image of its own, named by a hash of its inputs, so that it is compiled only once."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gpubox.build import meanwhile
 from gpubox.build.log import BuildLog, build_log
 from gpubox.build.shared import SharedCache
 from gpubox.engines import BuildRequest, Engine
@@ -64,7 +66,7 @@ def wheels_of(context: Context) -> list[StoredWheel]:
 
 
 def ensure(
-    engine: Engine, request: BuildRequest, wheel: StoredWheel, log: BuildLog, shared: SharedCache | None
+    engine: Engine, target: Target, request: BuildRequest, wheel: StoredWheel, log: BuildLog, shared: SharedCache | None
 ) -> None:
     """`request` is that of the target's image."""
     with files.exclusive(wheel.key):
@@ -77,8 +79,9 @@ def ensure(
                 # Only a build on top of torch has layers in common with the image.
                 cache = request.cache if wheel.is_on_torch else None
                 own = replace(request, tag=wheel.image, stage=wheel.stage, labels={}, cache=cache)
-                if not engine.build(own, log.line):
-                    raise log.failure(f"The compile of {wheel.title}")
+                with nullcontext() if wheel.is_on_torch else meanwhile.lower_layers(engine, target, request, log):
+                    if not engine.build(own, log.line):
+                        raise log.failure(f"The compile of {wheel.title}")
         if not wheel.archive.exists():
             engine.save(wheel.image, wheel.archive)
         # The wheel is shared at once, so that a job which is killed later has not compiled in vain.

@@ -22,6 +22,7 @@ GCC_PACKAGES = (
     "libstdcxx-devel",
     "sysroot",
 )
+QUICK_COMPILE = "quick-compile.cmake"
 # For a compile with the system's compilers. The CMake files of old ROCm releases predate CMake 4.
 BUILD_TOOLS = Environment(name="build-tools", python=DEFAULT_PYTHON, conda=("cmake<4", "ninja", "ccache", *PACKAGING))
 
@@ -40,6 +41,11 @@ def has_dynamic_backends(version: str) -> bool:
 
 def reads_test_model(version: str) -> bool:
     return at_least(version, facts.llama_cpp().reads_test_model_from)
+
+
+def compile_scripts(version: str) -> tuple[str, ...]:
+    """The files of a build's context that CMake reads, and that have a say in the wheel."""
+    return (f"scripts/{QUICK_COMPILE}",) if version in facts.llama_cpp().quick_compile else ()
 
 
 def library_dir(version: str) -> str:
@@ -82,7 +88,10 @@ def cmake_args(version: str) -> tuple[str, ...]:
     )
     if has_dynamic_backends(version):
         dynamic = ("-DGGML_BACKEND_DL=ON", "-DGGML_CPU_ALL_VARIANTS=ON", f"-DGGML_BACKEND_DIR={BACKEND_DIR}")
-        return (*common, "-DLLAMA_OPENSSL=OFF", *dynamic)
+        quick = (
+            [f"-DCMAKE_PROJECT_llama_cpp_INCLUDE=/opt/gpubox/build/{QUICK_COMPILE}"] if compile_scripts(version) else []
+        )
+        return (*common, "-DLLAMA_OPENSSL=OFF", *dynamic, *quick)
     features = (option(version, feature) for feature in ("AVX", "AVX2", "FMA", "F16C"))
     # Older releases also build programs for LLaVA, which do not always link.
     has_programs = not at_least(version, facts.llama_cpp().llava_library_only_from)

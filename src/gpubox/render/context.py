@@ -99,6 +99,7 @@ def render(target: Target, locks: Locks, split: bool = True) -> Context:
         "labels": _labels(target),
         "stage_label": labels.STAGE,
         "wheel": wheel,
+        "compile_scripts": llama.compile_scripts(target.llama_cpp),
         "prefix": PREFIX,
         "programs": ":".join(f"{home}/bin" for home in (PREFIX, compiler_home) if home),
         "toolchain": source_stages.TOOLCHAIN,
@@ -156,7 +157,8 @@ def _llama_wheel(target: Target, tree: files.Tree) -> str:
     parts = target.parts
     system = [parts.builder_image or parts.base.identity, *parts.build_packages] if parts.build_packages else []
     flags = "\n".join([*target.cmake_args, _rpath(target), *system]).encode()
-    inputs = {name: tree[name] for name in (*WHEEL_INPUTS, card_wheels.SDK_LIST) if name in tree}
+    names = (*WHEEL_INPUTS, *llama.compile_scripts(target.llama_cpp), card_wheels.SDK_LIST)
+    inputs = {name: tree[name] for name in names if name in tree}
     return "llama-" + files.tree_digest({"flags": flags, **inputs})[:16]
 
 
