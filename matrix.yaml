@@ -29,6 +29,8 @@ stacks:
   rocm6.1:
   rocm6.0:
   rocm5.7:
+  # AMD's wheels for each card. They also serve the cards that the stacks above lack.
+  rocm10.2:
   # llama-cpp-python alone, with no torch.
   hip5.7:
   vulkan:

@@ -19,6 +19,9 @@ packages:
       # 2.11.1 is built with CUDA 13.2, and its import compares only the major version. 2.11.0 imports only with 13.0.
       - {backends: [cuda], toolkit: ">13.0,<14", torch: ">=2.11", version: ">=2.11.1,<2.12"}
       - {backends: [cuda], toolkit: &cuda13 ">=13,<14", torch: ">=2.11", version: ">=2.11,<2.12", prefer: "2.11.0"}
+      # Known from projects that install from AMD's index.
+      - {backends: [rocm], toolkit: "==10.2", torch: "==2.15.0", version: "==2.11.1", like_torch: true}
+      - {backends: [rocm], toolkit: "==10.2", torch: "==2.14.0", version: "==2.11.0.3", like_torch: true}
       - {backends: &gpus [cuda, rocm], torch: ">=2.11", version: "==2.11.0", like_torch: true}
       - {backends: *gpus, torch: "==2.10.0", version: "==2.10.0", like_torch: true}
       - {backends: *gpus, torch: "==2.9.1", version: "==2.9.1", like_torch: true}

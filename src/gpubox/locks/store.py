@@ -54,7 +54,10 @@ class ImageLock(BaseModel):
 
 def environments(target: Target) -> list[Environment]:
     toolchain = [target.parts.toolchain] if target.needs_toolchain else []
-    return [INSTALLER, *toolchain, *([target.llama_source] if target.has_llama else []), target.parts.runtime]
+    source, wheels = [target.llama_source] if target.has_llama else [], target.parts.card_wheels
+    # A recipe's lock may add a source that needs the compiler, so any recipe counts.
+    of_vendor = [*wheels.devices, *([wheels.sdk] if target.has_llama or target.recipes else [])] if wheels else []
+    return [INSTALLER, *toolchain, *source, target.parts.runtime, *of_vendor]
 
 
 def runtime_name(origin: str, torch: str, python: str) -> str:
