@@ -1,11 +1,13 @@
 """Building one target: its sources, locks, disk, base image, the llama-cpp-python wheel, then the image."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from gpubox.backends import BACKENDS, parse_arch
-from gpubox.build import sources, wheels
+from gpubox.build import meanwhile, sources, wheels
 from gpubox.build.base_image import ensure_base
 from gpubox.build.fetched import add_checkouts
 from gpubox.build.log import BuildLog, build_log
@@ -117,8 +119,9 @@ def _build(
             secrets=net.secrets,
             cache=shared.layers(target) if shared else None,
         )
+        fetching_torch = partial(meanwhile.lower_layers, engine, target, request, log)
         for wheel in stored:
-            wheels.ensure(engine, target, request, wheel, log, shared)
+            wheels.ensure(engine, request, wheel, log, shared, nullcontext if wheel.is_on_torch else fetching_torch)
         log.stage(f"building the image with {engine.name}")
         args = {**request.args, **{wheel.argument: wheel.image for wheel in stored}}
         if not engine.build(replace(request, args=args), log.line):

@@ -1,10 +1,10 @@
 """Compiled wheels. Each is an image of its own, named by a hash of its inputs, so that it is compiled only once."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpubox.build import meanwhile
 from gpubox.build.log import BuildLog, build_log
 from gpubox.build.shared import SharedCache
 from gpubox.engines import BuildRequest, Engine
@@ -66,9 +66,14 @@ def wheels_of(context: Context) -> list[StoredWheel]:
 
 
 def ensure(
-    engine: Engine, target: Target, request: BuildRequest, wheel: StoredWheel, log: BuildLog, shared: SharedCache | None
+    engine: Engine,
+    request: BuildRequest,
+    wheel: StoredWheel,
+    log: BuildLog,
+    shared: SharedCache | None,
+    meanwhile: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> None:
-    """`request` is that of the target's image."""
+    """`request` is that of the target's image. `meanwhile` is entered only if the wheel has to be made."""
     with files.exclusive(wheel.key):
         if not engine.image(wheel.image):
             if wheel.archive.exists():
@@ -79,7 +84,7 @@ def ensure(
                 # Only a build on top of torch has layers in common with the image.
                 cache = request.cache if wheel.is_on_torch else None
                 own = replace(request, tag=wheel.image, stage=wheel.stage, labels={}, cache=cache)
-                with nullcontext() if wheel.is_on_torch else meanwhile.lower_layers(engine, target, request, log):
+                with meanwhile():
                     if not engine.build(own, log.line):
                         raise log.failure(f"The compile of {wheel.title}")
         if not wheel.archive.exists():

@@ -27,9 +27,9 @@ TOKEN_RUNS = 7
 SPEEDS = {"prompt": "prompt_tokens_per_second", "generation": "tokens_per_second"}
 # A build's steps, by a word in the line that announces each.
 STEPS = {
-    "compile-llama|compiled": "compiling llama-cpp-python",
+    "compile-llama|compiled|during the compile": "compiling llama-cpp-python, with torch fetched beside it",
     "apt-install": "Debian's packages",
-    "libraries=|installer": "Python and torch",
+    "libraries=|installer|conda|/online|still fetching": "Python and torch",
     "pip install": "installing the wheel",
     "ln -s": "the probes and the labels",
 }
@@ -42,14 +42,14 @@ def measure(matrix: Matrix, runs: int, model: str, cifar10: str) -> Measured:
     with sandbox() as copy, cold_podman(copy.folder) as engine:
         with build_log(target.name) as log, network.host_network() as net:
             ensure_base(engine, target.parts.base, net, log)
-        cold = _timed(copy, "a cold build, which takes minutes", "build")
-        other_python = _timed(copy, "a build for another Python", "build", goals.OTHER_PYTHON)
-        unchanged = [_timed(copy, "a build with nothing changed", "build") for _ in range(runs)]
+        cold = timed(copy, "a cold build, which takes minutes", "build")
+        other_python = timed(copy, "a build for another Python", "build", goals.OTHER_PYTHON)
+        unchanged = [timed(copy, "a build with nothing changed", "build") for _ in range(runs)]
         edited = []
         for run in range(runs):
             files.append_text(copy.bundled(paths.PROBES / PROBE), f"# Edit {run}\n")
-            edited.append(_timed(copy, "a rebuild after an edit", "build"))
-        verified = [_timed(copy, "verify", "verify", goals.CPU, "--require=cpu", *data) for _ in range(runs)]
+            edited.append(timed(copy, "a rebuild after an edit", "build"))
+        verified = [timed(copy, "verify", "verify", goals.CPU, "--require=cpu", *data) for _ in range(runs)]
         theirs, their_cold, their_edits = _baseline(engine, target, matrix, runs)
         found = images.in_engine(engine, target)
         speeds, features = _speeds(found, theirs, inputs, runs * TOKEN_RUNS)
@@ -67,18 +67,18 @@ def measure(matrix: Matrix, runs: int, model: str, cifar10: str) -> Measured:
             Row(id="verify", ours=sample(*(run.seconds for run in verified))),
             *speeds,
         ],
-        profiles=[_steps("The cold build", cold), _steps("The build for another Python", other_python)],
+        profiles=[step_times("The cold build", cold), step_times("The build for another Python", other_python)],
     )
 
 
-def _timed(copy: Sandbox, what: str, task: str, target: str = goals.CPU, *flags: str) -> TimedRun:
+def timed(copy: Sandbox, what: str, task: str, target: str = goals.CPU, *flags: str) -> TimedRun:
     console.note(f"Timing {what}", "bold")
     run = copy.gpubox(task, f"--target={target}", *flags)
     console.note(f"  {run.seconds:.1f} s", "dim")
     return run
 
 
-def _steps(title: str, run: TimedRun) -> Profile:
+def step_times(title: str, run: TimedRun) -> Profile:
     def step(line: str) -> str:
         return next((name for words, name in STEPS.items() if re.search(words, line)), "gpubox and Podman")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from gpubox.bench.benchmark import goals, results
 from gpubox.bench.benchmark.goals import Unit
@@ -46,7 +47,13 @@ def documents(measured: Results, kept: str = "") -> dict[str, str]:
     }
     shown = {title: bars for title, bars in panels.items() if bars}
     page = templating.render(
-        TEMPLATES / f"{PAGE}.j2", results=measured, table=table(rows), amount=amount, goals=goals, mark=MARK
+        TEMPLATES / f"{PAGE}.j2",
+        results=measured,
+        parts=get_args(goals.Part),
+        table=table(rows),
+        amount=amount,
+        goals=goals,
+        mark=MARK,
     )
     return {
         results.FILE: measured.model_dump_json(indent=1) + "\n",
@@ -85,7 +92,7 @@ def _scale(value: float, unit: Unit) -> tuple[float, str]:
 
 
 def _digits(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3f}" if value < 0.1 else f"{value:#.3g}"
+    return f"{value:,.0f}" if value >= 100 or not value else f"{value:.3f}" if value < 0.1 else f"{value:#.3g}"
 
 
 def _with_spread(seen: Sample, unit: Unit) -> str:
@@ -95,13 +102,16 @@ def _with_spread(seen: Sample, unit: Unit) -> str:
 
 def _goal(row: Row) -> str:
     goal = row.goal
-    unit = "" if goal.against else f" {goal.unit}"
-    return f"at {'least' if goal.at_least else 'most'} {goal.limit:g}{unit}" if goal.limit else ""
+    if not goal.limit:
+        return ""
+    divisor, unit = (1, "") if goal.against else _scale(goal.limit, goal.unit)
+    return f"at {'least' if goal.at_least else 'most'} {goal.limit / divisor:g} {unit}".rstrip()
 
 
 def _bar(row: Row, mark: float) -> Bar:
     length = row.value / mark
-    least, most = (min(length * value / row.ours.median, REACH) for value in (row.ours.least, row.ours.most))
+    whole = mark * (row.reference.median if row.reference else 1)
+    least, most = (min(value / whole, REACH) for value in (row.ours.least, row.ours.most))
     value = _digits(row.value) if row.reference else amount(row.value, row.goal.unit)
     with_goal = mark == row.goal.limit
     return Bar(

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Part = Literal["cuda", "hip", "cpu", "commands"]
+Part = Literal["cuda", "hip", "cpu", "commands", "slimming", "downloads", "first-build"]
 Unit = Literal["bytes", "s", "tokens/s"]
 
 CUDA, OTHER_CUDA, HIP = "cuda12.6-sm90", "cuda12.6-sm86", "hip5.7-gfx1100"
+CUDA_NO_LLAMA = f"{CUDA}-nollama"
 CPU, OTHER_PYTHON = "cpu", "cpu-py3.11"
 LIBRARIES = ("invoke", "yaml", "pydantic", "rich")
 SCALE = 10
@@ -24,14 +25,25 @@ class Goal:
     at_least: bool = False
 
 
-BASELINE = "the baseline"
+BASELINE, GZIP = "the baseline", "gzip"
 GOALS = {
     "cuda-floor": Goal(f"`{CUDA}`, size", "bytes", "the floor", 1.08),
     "cuda-size": Goal(f"`{CUDA}`, size", "bytes", BASELINE, None),
     "second-arch": Goal(f"What `{OTHER_CUDA}` adds to it", "bytes", "the image", 0.05),
     "hip-size": Goal(f"`{HIP}`, size", "bytes", BASELINE, 0.6),
+    "hip-slim": Goal(f"`{HIP}` at level `cpu`, size", "bytes", None, 1.45e9),
+    "hip-unslimmed": Goal(f"`{HIP}` at level `cpu`, size", "bytes", "with `slim: false`", None),
+    "other-code": Goal("Code for other cards in its libraries", "bytes", None, 10e6),
+    "rocm64-size": Goal("ROCm 6.4's rocBLAS and rocSOLVER, slimmed", "bytes", "whole", None),
+    "rocm64-time": Goal("Slimming and proving those two", "s", None, None),
+    "slim-memory": Goal("Memory that slimming takes", "bytes", None, 500e6),
+    "cpu-download": Goal(f"`{CPU}`, download with zstd", "bytes", GZIP, 0.9),
+    "cuda-download": Goal(f"`{CUDA_NO_LLAMA}`, download with zstd", "bytes", GZIP, 0.9),
+    "cpu-pull": Goal(f"`{CPU}`, pull and unpack with zstd", "s", GZIP, 0.7),
+    "cuda-pull": Goal(f"`{CUDA_NO_LLAMA}`, pull and unpack with zstd", "s", GZIP, 0.7),
+    "first-nollama": Goal(f"`{CUDA_NO_LLAMA}`, cold build", "s", "with llama.cpp", 0.15),
     "cpu-size": Goal(f"`{CPU}`, size", "bytes", BASELINE, None),
-    "cold-build": Goal(f"`{CPU}`, cold build", "s", BASELINE, None),
+    "cold-build": Goal(f"`{CPU}`, cold build", "s", BASELINE, 0.8),
     "other-python": Goal("Build for another Python", "s", "the cold build", 0.15),
     "probe-edit": Goal("Rebuild after an edit to a probe", "s", "the cold build", 0.03),
     "probe-edit-baseline": Goal("Rebuild after an edit to a probe", "s", BASELINE, None),

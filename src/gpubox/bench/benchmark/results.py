@@ -15,7 +15,7 @@ from gpubox.bench.benchmark.goals import GOALS, Goal, Part, Unit
 from gpubox.util.errors import InputError
 
 FILE = "figures.json"
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _known(name: str) -> str:
@@ -31,6 +31,12 @@ class Sample(BaseModel):
     runs: int
 
 
+def _divisor(reference: Sample) -> Sample:
+    if not reference.median:
+        raise ValueError("a figure cannot be compared with 0")
+    return reference
+
+
 def sample(*values: float) -> Sample:
     middle, least, most = (round(pick(values), 4) for pick in (median, min, max))
     return Sample(median=middle, least=least, most=most, runs=len(values))
@@ -39,7 +45,7 @@ def sample(*values: float) -> Sample:
 class Row(BaseModel):
     id: Annotated[str, AfterValidator(_known)]
     ours: Sample
-    reference: Sample | None = None
+    reference: Annotated[Sample, AfterValidator(_divisor)] | None = None
 
     @property
     def goal(self) -> Goal:

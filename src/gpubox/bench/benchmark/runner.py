@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from gpubox import engines
-from gpubox.bench.benchmark import commands, cpu, figures, gpu_images, results
+from gpubox.bench.benchmark import commands, cpu, downloads, figures, first_build, gpu_images, results, slimming
 from gpubox.bench.benchmark.goals import Part
 from gpubox.bench.benchmark.results import Measured
 from gpubox.host import wanted_engine
@@ -13,22 +13,31 @@ from gpubox.matrix.load import load
 from gpubox.util import paths
 from gpubox.util.errors import InputError, MissingError
 
+# `cuda` comes after `first-build`, whose wheel it takes.
+QUICKEST_FIRST: tuple[Part, ...] = ("commands", "cpu", "downloads", "slimming", "hip", "first-build", "cuda")
+IN_EMPTY_STORE = ("cpu", "downloads", "first-build")
+
 
 def measure(part: Part, runs: int, engine: str, model: str, cifar10: str) -> Measured:
     """Always on gpubox's own matrix, so that figures can be compared."""
     matrix = load(paths.DEFAULT_MATRIX)
     if part == "commands":
         return commands.measure(matrix, runs)
+    if part in IN_EMPTY_STORE and wanted_engine(engine) == "docker":
+        raise MissingError(f"The part {part} needs Podman, for a store that starts empty.", "Pass --engine podman.")
     if part == "cpu":
-        if wanted_engine(engine) == "docker":
-            raise MissingError("The part cpu needs Podman, for a store that starts empty.", "Pass --engine podman.")
         return cpu.measure(matrix, runs, model, cifar10)
-    with engines.connect(engine) as available:
-        return (gpu_images.cuda if part == "cuda" else gpu_images.hip)(available.first(), matrix)
+    if part == "first-build":
+        return first_build.measure(matrix)
+    with engines.connect("podman" if part in IN_EMPTY_STORE else engine) as available:
+        if part == "downloads":
+            return downloads.measure(available.first(), matrix, runs)
+        by_size = {"cuda": gpu_images.cuda, "hip": gpu_images.hip, "slimming": slimming.measure}
+        return by_size[part](available.first(), matrix)
 
 
 def quickest_first(parts: Collection[Part]) -> list[Part]:
-    return [part for part in reversed(get_args(Part)) if part in parts]
+    return [part for part in QUICKEST_FIRST if part in parts]
 
 
 def check_destination(folder: Path) -> None:
