@@ -43,7 +43,9 @@ def test_torch_build(installed, settings, gpu_backend, saw):
     torch, target = module(installed, "torch"), settings.target
     # HIP's version has a build number too.
     built = {name: re.match(r"\d+\.\d+", version)[0] for name, version in torch["toolkits"].items() if version}
-    wanted = built if not target else {gpu_backend.torch_version_key: target.parts.toolkit} if gpu_backend else {}
+    wanted = (
+        built if not target else {gpu_backend.torch_version_key: target.parts.toolkit_of_torch} if gpu_backend else {}
+    )
 
     def describe(toolkits):
         return ", ".join(f"{name.upper()} {version}" for name, version in toolkits.items()) or "the CPU only"

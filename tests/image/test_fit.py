@@ -4,7 +4,7 @@ import pytest
 
 from gpubox.inspection import faults, fit, kernel_data
 from gpubox.inspection.programs import LLAMA, PACKAGES, TORCH
-from gpubox.model import llama
+from gpubox.model import llama, slimming
 
 DATA = "kernel-data"
 
@@ -83,11 +83,29 @@ def test_kernel_data(survey, programs, judged, target, saw):
     saw(detail + (f"; MIOpen's {', '.join(needed)}" if needed else ""))
 
 
+@pytest.mark.layout
+@pytest.mark.gpu_image(where=lambda target, _: target.parts.slim)
+def test_slimming(box, survey, saw):
+    """The build's proof holds for the files that it left, and the report and the SBOM speak of those."""
+    if not (text := survey.contents.texts.get(slimming.RECORD)):
+        pytest.skip("the image was built without slimming, so its libraries are whole")
+    assert (record := slimming.parse(text)), f"{slimming.RECORD} is damaged; build the image again"
+    for library in record.libraries:
+        found = box.run("sha256sum", library.path).out.partition(" ")[0]
+        advice = "if a recipe replaces it, set `slim: false` on the stack"
+        assert found == library.sha256, f"{library.path} is not the file that the build left; {advice}"
+    proved = [library for library in record.libraries if not library.why_whole]
+    saved = sum(library.original_bytes - library.size_bytes for library in proved)
+    detail = f"{len(proved)} of {len(record.libraries)} libraries keep only the code for {', '.join(record.kept)}"
+    whole = [f"{library.name} {library.change}" for library in record.libraries if library.why_whole]
+    saw("; ".join([f"{detail}, which saves {saved / 1e6:,.0f} MB", *whole]))
+
+
 def test_one_runtime(box, survey, target, gpu_backend, saw):
     none_of(faults.second_runtime(survey))
     detail = f"one copy of {', '.join(found)}" if (found := faults.runtimes(survey)) else "no CUDA or ROCm runtime"
     # torch has these under other names than llama.cpp asks for, so only a real import shows which get loaded.
-    if target.parts.shared_runtime and target.has_llama:
+    if (target.parts.shared_runtime or target.parts.card_wheels) and target.has_llama:
         name = gpu_backend.runtime_libraries[0]
         for order in (("torch", "llama_cpp"), ("llama_cpp", "torch")):
             copies = [path for path in box.script("installed.py", *order)["loaded"] if f"/{name}" in path]

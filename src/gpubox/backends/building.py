@@ -29,6 +29,8 @@ class Steps:
     last: tuple[str, ...] = ()
     # These put the GPU compiler into the image, for a recipe that asks for it.
     compilers: tuple[str, ...] = ()
+    # These add to the stage `runtime` what the sources of recipes need of `per_card`, for no card in particular.
+    for_sources: tuple[str, ...] = ()
 
     @property
     def compiler_stage(self) -> str:
@@ -46,7 +48,7 @@ class Building(ABC):
 
     @abstractmethod
     def settings(self, stack: Stack) -> set[str]:
-        """Which of the matrix's keys `torch`, `gcc`, `index`, `builder_image` and `runtime` mean something here."""
+        """Which of the matrix's keys `torch`, `gcc`, `index`, `builder_image`, `runtime` and `slim` apply here."""
 
     @abstractmethod
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:

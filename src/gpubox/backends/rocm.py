@@ -63,12 +63,12 @@ TORCH_STEPS = Steps(
     per_card=("rocm/kernel-data-from-torch", "rocm/check-kernel-data"),
     after_llama=("rocm/check-shared-runtime",),
     compilers=("rocm/compilers",),
+    for_sources=("rocm/whole-from-torch",),
 )
 SYSTEM_RUNTIME_STEPS = replace(
     TORCH_STEPS,
     stages=("rocm/system-runtime", *TORCH_STEPS.stages),
     runtime=("rocm/torch-with-system-runtime",),
-    per_card=("rocm/kernel-data-from-system", "rocm/check-kernel-data"),
 )
 DEBIAN_STEPS = Steps(
     builder=("builder-from-packages",),
@@ -78,6 +78,7 @@ DEBIAN_STEPS = Steps(
     per_card=("rocm/kernel-data-from-debian", "rocm/check-kernel-data"),
     after_llama=("check-links",),
     compilers=("compilers-from-packages",),
+    for_sources=("rocm/whole-from-debian",),
 )
 
 
@@ -95,7 +96,7 @@ def override_version(gfx: str) -> str:
     return f"{gfx[3:-2]}.{int(gfx[-2], 16)}.{int(gfx[-1], 16)}"
 
 
-def _cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[str, ...]:
+def hip_cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[str, ...]:
     return (
         llama.option(llama_cpp, "HIP" if llama.has_backend_files(llama_cpp) else "HIPBLAS"),
         f"-DCMAKE_HIP_COMPILER={compiler}",
@@ -104,7 +105,7 @@ def _cmake_args(llama_cpp: str, compiler: str, archs: tuple[str, ...]) -> tuple[
     )
 
 
-def _arch_env(archs: tuple[str, ...]) -> Pairs:
+def arch_env(archs: tuple[str, ...]) -> Pairs:
     """The builds of torch's extensions, of ROCm's own projects and of plain hipcc each read one of these."""
     listed = ";".join(archs)
     return (
@@ -116,7 +117,7 @@ def _arch_env(archs: tuple[str, ...]) -> Pairs:
     )
 
 
-def _marks(archs: tuple[str, ...]) -> tuple[str, ...]:
+def bundle_marks(archs: tuple[str, ...]) -> tuple[str, ...]:
     """How an offload bundle names its entries."""
     return tuple(f"amdgcn-amd-amdhsa--{arch}" for arch in archs)
 
@@ -151,12 +152,13 @@ def _with_torch(
         build_packages=("build-essential", "hipblas-dev", "rocblas-dev"),
         header_packages=TORCH_HEADERS,
         compiler_home=ROCM_HOME,
-        compiler_env=(("ROCM_HOME", ROCM_HOME), ("ROCM_PATH", ROCM_HOME), *_arch_env(archs)),
-        cmake_args=_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs),
-        backend_marks=_marks(archs),
+        compiler_env=(("ROCM_HOME", ROCM_HOME), ("ROCM_PATH", ROCM_HOME), *arch_env(archs)),
+        cmake_args=hip_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs),
+        backend_marks=bundle_marks(archs),
         shared_runtime=stack.runtime,
         kernel_data=KernelData(root=site_packages(python), folders=TORCH_KERNEL_DATA),
         harmful_packages=_harmful_packages(torch),
+        slim=stack.slim,
         install_gb=35,
         compile_gb=15,
     )
@@ -170,10 +172,11 @@ def _from_debian(stack: Stack, release: facts.DebianRelease, archs: tuple[str, .
         base=BASES[release.suite],
         build_packages=("build-essential", "hipcc", "libhipblas-dev", "librocblas-dev"),
         packages=(release.hipblas, release.rocblas),
-        compiler_env=_arch_env(archs),
-        cmake_args=_cmake_args(stack.llama_cpp, release.compiler, archs),
-        backend_marks=_marks(archs),
+        compiler_env=arch_env(archs),
+        cmake_args=hip_cmake_args(stack.llama_cpp, release.compiler, archs),
+        backend_marks=bundle_marks(archs),
         kernel_data=KernelData(root="/", folders=DEBIAN_KERNEL_DATA, package=release.rocblas),
+        slim=stack.slim,
         install_gb=10,
         compile_gb=12,
     )
@@ -207,7 +210,7 @@ class Rocm(GpuBackend):
         return [*(f"rocm{name}" for name in facts.amd().rocm), *(f"hip{name}" for name in facts.amd().hip)]
 
     def settings(self, stack: Stack) -> set[str]:
-        return {"torch", "index", "builder_image", "runtime"} if self.known_torch(stack) else set()
+        return {"torch", "index", "builder_image", "runtime", "slim"} if self.known_torch(stack) else {"slim"}
 
     def llama_releases(self, origin: str) -> facts.Releases:
         return _release(origin).llama_cpp
@@ -294,9 +297,13 @@ class Rocm(GpuBackend):
         return _from_debian(stack, facts.amd().hip[version], archs, python)
 
     def steps(self, target: Target) -> Steps:
-        if not target.parts.torch:
-            return DEBIAN_STEPS
-        return SYSTEM_RUNTIME_STEPS if target.parts.shared_runtime == "system" else TORCH_STEPS
+        with_torch = SYSTEM_RUNTIME_STEPS if target.parts.shared_runtime == "system" else TORCH_STEPS
+        steps = with_torch if target.parts.torch else DEBIAN_STEPS
+        return steps if target.parts.slim else replace(steps, for_sources=())
+
+    def kept_code(self, archs: Sequence[str]) -> list[str]:
+        """The processors whose code stays in a slimmed library: the cards, and the generic targets that cover them."""
+        return [*archs, *(name for name, cards in facts.amd().generic.items() if set(cards) & set(archs))]
 
     def requires_kernel_data(self, library: str, card: str, by_torch: bool) -> bool:
         """rocBLAS stands in where hipBLASLt has no kernels, except on the cards where torch counts on hipBLASLt."""

@@ -1,5 +1,6 @@
 """A part of a file that is not trusted. Every read is checked against its ends."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from struct import Struct
 from typing import IO, Any
@@ -40,6 +41,11 @@ class Window:
 
     def unpack(self, layout: Struct, offset: int, what: str) -> tuple[Any, ...]:
         return layout.unpack(self.read(offset, layout.size, what))
+
+    def blocks(self, step: int = limits.MB) -> Iterator[bytes]:
+        """All of it, a little at a time."""
+        for offset in range(0, self.size, step):
+            yield self.read(offset, min(step, self.size - offset), "the file")
 
     def past_padding(self) -> "Window":
         """The rest, from the first byte that is not zero."""

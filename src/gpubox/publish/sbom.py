@@ -1,5 +1,6 @@
 """An image's SPDX SBOM, made by syft."""
 
+import json
 import os
 import platform
 import shutil
@@ -9,13 +10,14 @@ from functools import cache
 from pathlib import Path
 
 from gpubox.build.images import Found
+from gpubox.model import slimming
 from gpubox.util import console, files, network, paths, processes
 from gpubox.util.errors import FailedError, MissingError, is_disk_full
 from gpubox.util.text import masked
 
 # A line for conda_env.py: name, version, build and SHA-256.
 SYFT = "syft 1.44.0 hfc2019e_0 52dd0df33a38f6c4d226431bba6da36e6af9a7ed85d1f30c6909bb307bca5f90"
-INSTALL_SECONDS = 300
+INSTALL_SECONDS, READING_SECONDS = 300, 60
 SETTINGS = {
     "SYFT_CHECK_FOR_APP_UPDATE": "false",
     # Packages only. With every file, the document is ten times the size.
@@ -75,4 +77,38 @@ def make(found: Found, name: str) -> bytes:
         if process.returncode:
             kind = MissingError if is_disk_full(output) else FailedError
             raise kind(f"syft failed on {found.reference}: {output}", "To do without an SBOM, pass --no-sbom.")
-        return (scratch / "sbom").read_bytes()
+        document = (scratch / "sbom").read_bytes()
+    record = _slimming(found) if found.target.parts.slim else None
+    return with_slimming(document, record) if record else document
+
+
+def _slimming(found: Found) -> slimming.Slimming | None:
+    """An image of an earlier gpubox has no record."""
+    with found.engine.container(found.image, ["--network=none"], READING_SECONDS) as name:
+        return slimming.parse(found.engine.command("exec", name, "sh", "-c", f"cat {slimming.RECORD} || true"))
+
+
+def with_slimming(document: bytes, record: slimming.Slimming) -> bytes:
+    """syft names the packages that the libraries came in, and cannot know that the build has changed them."""
+    spdx = json.loads(document)
+    relations = spdx["relationships"]
+    image = next(one["relatedSpdxElement"] for one in relations if one["relationshipType"] == "DESCRIBES")
+    for number, library in enumerate(record.libraries, 1):
+        said = f"{library.name} {library.change}."
+        if not library.why_whole:
+            said = f"Changed by gpubox: {said} The original has the SHA-256 {library.original_sha256}."
+        package = {
+            "SPDXID": f"SPDXRef-gpubox-slimming-{number}",
+            "name": library.name,
+            "packageFileName": library.path,
+            "primaryPackagePurpose": "LIBRARY",
+            "downloadLocation": "NOASSERTION",
+            "filesAnalyzed": False,
+            "checksums": [{"algorithm": "SHA256", "checksumValue": library.sha256}],
+            "sourceInfo": said,
+        }
+        spdx["packages"].append(package)
+        relations.append(
+            {"spdxElementId": image, "relationshipType": "CONTAINS", "relatedSpdxElement": package["SPDXID"]}
+        )
+    return json.dumps(spdx, separators=(",", ":")).encode()

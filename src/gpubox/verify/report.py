@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from gpubox.model.levels import Level, reaches
+from gpubox.model.slimming import Slimming
 from gpubox.model.target import REPOSITORY
 from gpubox.util import files, paths
 from gpubox.util.errors import InputError
@@ -59,6 +60,8 @@ class Report(BaseModel):
     notices: list[str] = []
     # Why the report releases no tag, whatever its level.
     not_for_release: str | None = None
+    # What the build did to ROCm's libraries, if it slimmed them.
+    slimming: Slimming | None = None
     checks: list[Check]
 
     @property

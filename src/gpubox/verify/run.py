@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from gpubox.backends import GpuBackend
 from gpubox.inspection.fit import GpuKind
 from gpubox.inspection.programs import Survey
-from gpubox.model import labels
+from gpubox.model import labels, slimming
 from gpubox.model.mislabelling import why_not_labelled_as
 from gpubox.model.recipe import RECORD
 from gpubox.model.target import Target, unofficial
@@ -108,6 +108,7 @@ class Run:
             arch=self.asked.arch,
             notices=[*(target.notices if target else ()), *(f"{text[0].upper()}{text[1:]}." for text in waived[:1])],
             not_for_release=self._why_no_release(waived),
+            slimming=slimming.parse(self.survey and self.survey.contents.texts.get(slimming.RECORD)),
             checks=checks,
         )
 

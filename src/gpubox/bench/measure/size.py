@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from gpubox.backends import GPU_BACKENDS
 from gpubox.build.images import Found
-from gpubox.inspection import binaries, limits, sources
+from gpubox.inspection import binaries, limits, offload, sources
 from gpubox.inspection.contents import Form
 from gpubox.inspection.sources import Entry, File
 from gpubox.inspection.window import DamagedError, Window
@@ -116,10 +116,14 @@ def _owner(path: str, owners: dict[str, str]) -> str:
 
 
 def _unused(forms: Sequence[Form], target: Target) -> int:
-    """A card takes a module's PTX only if there is no machine code for it."""
-    used: set[Form] = set()
+    """A card takes a module's PTX only if there is no machine code for it.
+
+    An AMD card's own settings, such as xnack, choose among the forms of its code, so none of those is for other GPUs.
+    """
+    used = {form for form in forms if form.arch == offload.PORTABLE and target.archs}
     for card in target.archs:
         backend = GPU_BACKENDS[target.backend]
-        code = {form for form in forms if not form.is_ptx and backend.code_runs_on(form.arch, card)}
+        machine_code = (form for form in forms if not form.is_ptx)
+        code = {form for form in machine_code if backend.code_runs_on(form.arch.partition(":")[0], card)}
         used |= code or {form for form in forms if form.is_ptx and backend.ptx_runs_on(form.arch, card)}
     return sum(form.size_bytes for form in forms if form not in used)
