@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,16 @@ from support import GPUBOX, ROOT, gpubox, gpubox_json, run
 def need(what, works=None):
     if not (shutil.which(what) if works is None else works):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {what}")
+
+
+def is_running(text):
+    def has(path):
+        try:
+            return text.encode() in path.read_bytes()
+        except OSError:
+            return False
+
+    return any(map(has, Path("/proc").glob("[0-9]*/cmdline")))
 
 
 def wait_until(ready, seconds=120, step=0.1):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from services import wait_until
+from services import is_running, wait_until
 from support import run
 
 # Another compiler, so that there is always a compile to break off.
@@ -22,16 +22,6 @@ def read_until(process, text):
     pytest.fail(f"it ended before {text!r}:\n{''.join(seen)}")
 
 
-def running(text):
-    def has(path):
-        try:
-            return text.encode() in path.read_bytes()
-        except OSError:
-            return False
-
-    return any(map(has, Path("/proc").glob("[0-9]*/cmdline")))
-
-
 def test_ctrl_c_in_a_build(engine, base_archive, matrix_file, tmp_path):
     engine.cli("load", "--input", base_archive[0])
     before = engine.containers(), engine.tags()
@@ -39,12 +29,12 @@ def test_ctrl_c_in_a_build(engine, base_archive, matrix_file, tmp_path):
         read_until(build, "compile-llama")
         [log] = (tmp_path / "state" / "gpubox" / "logs").iterdir()
         wheel = log.read_text().partition("./compile-llama /")[2].split()[0]
-        wait_until(lambda: running(wheel))
+        wait_until(lambda: is_running(wheel))
         os.killpg(build.pid, signal.SIGINT)
         assert "Interrupted." in build.stdout.read()
     assert build.returncode == 130
     assert (engine.containers(), engine.tags()) == before
-    wait_until(lambda: not running(wheel), 30)
+    wait_until(lambda: not is_running(wheel), 30)
     # The lock that was missing is beside the matrix.
     assert (tmp_path / "recipes" / "locks" / "toolchain-gcc13.yaml").exists()
 
@@ -53,7 +43,7 @@ def test_ctrl_c_in_a_build(engine, base_archive, matrix_file, tmp_path):
 def test_ctrl_c_in_a_verify(podman, cpu_image, tmp_path, stop):
     before = podman.containers()
     with podman.start_gpubox("verify", "--target", "cpu", "--contents-only") as verify:
-        wait_until(lambda: running("/gpubox-verify/scripts/installed.py") or verify.poll() is not None)
+        wait_until(lambda: is_running("/gpubox-verify/scripts/installed.py") or verify.poll() is not None)
         os.killpg(verify.pid, stop)
         output = verify.stdout.read()
     assert verify.returncode == 130, output
