@@ -139,7 +139,7 @@ HOSTS = {
     "H13": Reported(
         source="ggml-org/llama.cpp#23111",
         reported={"gpus": [RTX_5090], "driver": "595.58.03", "system": "ubuntu", "engine": docker()},
-        target="cuda12.8-sm120",
+        target="cuda13.2-sm120",
     ),
     "H14": Reported(
         source="theroyallab/tabbyAPI#324",
@@ -167,7 +167,7 @@ HOSTS = {
             "files": {"etc/cdi/nvidia.yaml": cdi("0.7.0"), "var/run/cdi/nvidia.yaml": cdi("0.7.0")},
         },
         invented={"gpus": [Nvidia()], "toolbox": None},
-        target="cuda12.6-sm86",
+        target="cuda13.0-sm86",
         findings={"cdi-too-new": "error"},
         says=("/etc/cdi/nvidia.yaml /var/run/cdi/nvidia.yaml", "no-additional-gids-for-device-nodes", "1.18.2"),
     ),
@@ -185,6 +185,6 @@ HOSTS = {
         source="astral-sh/uv#14647",
         reported={"driver": "572.60", "wsl": True},
         invented={"gpus": [Nvidia()] * 2, "kernel": WSL_KERNEL, "system": "ubuntu", "engine": docker("Docker Desktop")},
-        target="cuda12.6-sm86",
+        target="cuda12.8-sm86",
     ),
 }

@@ -156,7 +156,7 @@ def test_docker_starts_with_either_vendors_flags(host_with, verify, short_dir, t
 
 
 @pytest.mark.parametrize(
-    ("cards", "target"), [([], "cpu"), ([Amd("gfx1100")], "rocm6.4-gfx1100"), ([RTX_3060], "cuda12.6-sm86")]
+    ("cards", "target"), [([], "cpu"), ([Amd("gfx1100")], "rocm6.4-gfx1100"), ([RTX_3060], "cuda13.0-sm86")]
 )
 def test_with_no_target_build_takes_the_one_for_the_hosts_card(host_with, cards, target):
     done = run(*host_with(*cards), GPUBOX, "build", "--dry")

@@ -143,6 +143,15 @@ def test_pull_takes_doctors_choice(team, podman, without_card):
     assert "has no release of cpu" in said
 
 
+def test_a_bare_pull_takes_a_later_stack_if_only_that_is_published(team, podman, without_card):
+    without_card()
+    image_id = team.build(podman, "two")
+    team.run("push", "--target", "two", "--no-sbom", engine=podman)
+    podman.cli("rmi", "localhost/gpubox:two")
+    assert "the registry lacks one" in team.run("pull", engine=podman).stderr
+    assert podman.image_id("localhost/gpubox:two") == image_id
+
+
 def test_with_no_syft_to_be_had_push_goes_on_and_ci_stops(team, podman, tmp_path):
     (tmp_path / "bin").mkdir()
     for name in ("podman", "conmon", "runc", "crun", "iptables", "newuidmap", "newgidmap", "fuse-overlayfs"):

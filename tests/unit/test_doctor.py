@@ -71,10 +71,10 @@ def test_a_reported_host_gets_its_answer(tmp_path, name):
             "distrobox",
         ),
         ({"gpus": [RADEON], "env": {"HSA_OVERRIDE_GFX_VERSION": "11.0.0"}}, "rocm6.4-gfx1100", "toolbox"),
-        ({"gpus": [GEFORCE], "secure_boot": True}, "cuda12.6-sm86", "toolbox"),
-        ({"gpus": [GEFORCE], "toolbox": "0.0.99.3", "distrobox": "1.4.2.1"}, "cuda12.6-sm86", "run"),
-        ({"gpus": [GEFORCE], "toolbox": "0.0.99.3", "distrobox": "1.8.2"}, "cuda12.6-sm86", "distrobox"),
-        ({"gpus": [GEFORCE], "engine": docker(), "toolbox": None}, "cuda12.6-sm86", "run"),
+        ({"gpus": [GEFORCE], "secure_boot": True}, "cuda13.0-sm86", "toolbox"),
+        ({"gpus": [GEFORCE], "toolbox": "0.0.99.3", "distrobox": "1.4.2.1"}, "cuda13.0-sm86", "run"),
+        ({"gpus": [GEFORCE], "toolbox": "0.0.99.3", "distrobox": "1.8.2"}, "cuda13.0-sm86", "distrobox"),
+        ({"gpus": [GEFORCE], "engine": docker(), "toolbox": None}, "cuda13.0-sm86", "run"),
         ({"gpus": [STRIX], "kernel": "6.14.0-1018-oem"}, "rocm7.2-gfx1151", "toolbox"),
     ],
 )
@@ -182,6 +182,12 @@ FAULTS = [
         "error",
         "mismatch",
     ),
+    (
+        nvidia(commands={"docker images": ok("localhost/gpubox:cuda12.6-sm86\n")}),
+        "already-built",
+        "note",
+        "build --target cuda13.0-sm86",
+    ),
     (nvidia(RADEON, GEFORCE), "both-vendors", "note", "--target rocm6.4-gfx1100"),
     (amd(files={"sys/fs/selinux/enforce": "1"}), "selinux", "note", "container_use_devices"),
     (nvidia(toolbox="0.0.99.3"), "old-toolbox", "note", "0.0.99.3"),
@@ -222,16 +228,16 @@ def test_every_finding_of_doctor_has_a_host_that_raises_it():
         ([Amd("gfx1010", 8000)], "hip5.7-gfx1010", {}),
         ([Amd("gfx906")], "rocm6.3-gfx906", {}),
         ([RAPHAEL], "vulkan", {}),
-        ([Amd("gfx1150", 512), GEFORCE], "cuda12.6-sm86", {}),
+        ([Amd("gfx1150", 512), GEFORCE], "cuda13.0-sm86", {}),
         ([Amd("gfx1150", 512), Nvidia(driver="nouveau")], None, {}),
         ([RAPHAEL, Nvidia(driver="vfio-pci")], "vulkan", {}),
         ([Nvidia(capability="3.5"), RADEON], "rocm6.4-gfx1100", {}),
-        ([Nvidia(capability="7.0")], "cuda12.6-sm70", {}),
+        ([Nvidia(capability="7.0")], "cuda12.8-sm70", {}),
         ([Nvidia(capability="10.3")], "cuda13.0-sm103", {}),
-        ([Nvidia(capability="8.9", memory=24564), GEFORCE], "cuda12.6-sm86", {}),
+        ([Nvidia(capability="8.9", memory=24564), GEFORCE], "cuda13.0-sm86", {}),
         (
             [Nvidia(capability="6.1", memory=8192), RTX_5090],
-            "cuda12.8-sm120",
+            "cuda13.0-sm120",
             {"CUDA_VISIBLE_DEVICES": "1", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"},
         ),
     ],
@@ -285,7 +291,7 @@ def nvidia_smi(tmp_path, monkeypatch):
 def test_a_bare_tree_asks_nvidia_smi_and_leaves_the_rest_unknown(doctor, nvidia_smi, tmp_path):
     nvidia_smi("echo '0, NVIDIA L4, 23034 MiB, 570.144, 8.9'")
     result = doctor(GEFORCE, files={"doctor.json": None})
-    assert (result["target"], result["engine"], troubles_in(result)) == ("cuda12.6-sm89", None, {})
+    assert (result["target"], result["engine"], troubles_in(result)) == ("cuda12.8-sm89", None, {})
     assert "Unknown: the engine, Toolbx, your groups and the free disk" in json.dumps(result)
     radeon = advice_for(write_host(tmp_path / "other", [RADEON], files={"doctor.json": None}))
     assert [gpu["vendor"] for gpu in radeon["gpus"]] == ["amd"]
@@ -358,7 +364,7 @@ def test_damaged_files_never_crash_it(tmp_path):
             assert "doctor.json is damaged" in error.message
         for path, content in originals.items():
             path.write_bytes(content)
-    assert "cuda12.6-sm86" in targets
+    assert "cuda13.0-sm86" in targets
 
 
 def test_the_command_prints_the_advice_and_fails_on_an_error(tmp_path):

@@ -248,7 +248,8 @@ def test_a_saved_host(here):
     found = gpubox_json("doctor", "--root", SAMPLES / "host", **here)
     nvidia = {"name": "NVIDIA GeForce RTX 3060", "arch": "sm86", "driver": "nvidia", "memory_mib": 12288}
     amd = {"vendor": "amd", "arch": "gfx1100", "driver": "amdgpu", "memory_mib": 16368}
-    expected = {"gpus": [nvidia, amd], "target": "cuda12.6-sm86", "engine": "podman", "way_in": {"name": "distrobox"}}
+    # The advice is today's, for the driver that was saved.
+    expected = {"gpus": [nvidia, amd], "target": "cuda13.0-sm86", "engine": "podman", "way_in": {"name": "distrobox"}}
     assert_holds(found, expected)
     said = {finding["id"]: finding["message"] for finding in found["findings"]}
     assert "Only the group render may open /dev/nvidia0" in said["groups-dropped"]

@@ -27,7 +27,7 @@ def test_other_spellings_are_aliases(spelling):
 
 
 def test_globs_groups_and_repeats():
-    assert names("cuda12.[68]-sm90", "cpu,release") == ["cuda12.6-sm90", "cuda12.8-sm90", "cpu", "cuda12.8-sm120"]
+    assert names("cuda12.[68]-sm90", "cpu,release") == ["cuda12.8-sm90", "cuda12.6-sm90", "cpu", "cuda12.8-sm120"]
     assert names("cpu*py3.12") == ["cpu"]
 
 

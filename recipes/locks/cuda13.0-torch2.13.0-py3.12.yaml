@@ -1,0 +1,83 @@
+# Written by gpubox. Delete this file to lock again. It is whole only if it ends with its end mark.
+version: 1
+request:
+  name: cuda13.0-torch2.13.0-py3.12
+  python: '3.12'
+  conda:
+  - python=3.12
+  - python_abi * *_cp312
+  - pip
+  - libgomp
+  - libstdcxx
+  pip:
+  - torch==2.13.0
+  - torchvision==0.28.0
+  - diskcache
+  - jinja2
+  - numpy
+  - typing-extensions
+made_for: cuda13.0-sm89-vllm
+conda:
+- _openmp_mutex 4.5 20_gnu 1dd3fffd892081df9726d7eb7e0dea6198962ba775bd88842135a4ddb4deb3c9
+- bzip2 1.0.8 hda65f42_10 1a0d382c515ebf55f8ee1f38c8b81bc95af5c2acc42ad53b66bc5df932032f96
+- ca-certificates 2026.10.18 hbd8a1cb_0 d65aa0c8990f34e1e86e6b505c8a149fea6cfbfcccef087a77c0bcb0b4fbe159
+- ld_impl_linux-64 2.46.1 default_hbd61a6d_103 901649b1edbe841fd4ee7e2d491a05184ed540eb01cdae506872f344babc1d28
+- libexpat 2.8.5 hd2095e1_0 6de73033a7c5f712c9c5a54124e4581e025691029835e5bceaf10a333a7e7bc0
+- libffi 3.7.0 h81df57d_1 c8c7583ef063bc3c430f1d48298e5ad24f796a35c22ed5b14183325825a61106
+- libgcc 16.2.0 ha9f2e26_7 e031634c3a928f9594eba868bc46ef5230d6571a364a0c63215b06c4563bfcea
+- libgomp 16.2.0 he0feb66_7 92a0bb350c7be6a4eedcb4e111c60aefd176018e6b1c009a6e025dbe9bbcd758
+- liblzma 5.8.3 hb03c661_1 9787df8c22a59c9a70d3e5a10db9ad663485e75e9ccc3f09bd092cb7b95e0dab
+- libnsl 2.0.1 hb9d3cd8_1 927fe72b054277cde6cb82597d0fcf6baf127dcbce2e0a9d8925a68f1265eef5
+- libpython 3.12.15 ha57cdbe_2_cpython 37017ac4a784c50f1fc73c7b0eb090c7f29f4541c9014c4b4e10daa275488fdd
+- libsqlite 3.54.1 h0737f62_100 107ba2f9134b45a6fdaf8d2485f432e3a643fdfaf711a325d0c9139b580b3523
+- libstdcxx 16.2.0 h934c35e_7 fa7018298629fc429971fffd6ecba3d27a7b02e4e890d6a93ea01ffebe8cb745
+- libuuid 2.42.4 hcfc3c73_0 f34b8d1de9a2bf62476d8608057d9b8a918d97444236dc53a47128f2fae79041
+- libxcrypt 4.4.38 h280c20c_0 f7e9292dd219a6435bbb1223da9586c3e70d66d169c5a92f08db3f2127df04e9
+- libzlib 1.3.2 h25fd6f3_3 eb8a0db0aa570124f7d2a93d7c7f596e3390df5e047818d873baad32985fc736
+- ncurses 6.6 hdb14827_1 5d46557214ed184381dafe835b7c94a474a1c3b307a08a250b1ea4779b44ffb3
+- openssl 3.6.5 h781a0a9_0 9c1533f1cf784f0e250919c0c9762d0b0e6bc727a79290ffb7cea1ceca1d038c
+- packaging 26.3 pyhc364b38_0 c432626b16768b8dab228bfb706f7060c2d462a21c516d240f68f2f902b5a044
+- pip 26.2.1 pyh8b19718_0 c205bae42eb11b364fe3663a817cbcbc20a8ef544c6b2ff6f391013487117259
+- python 3.12.15 h5f976f7_2_cpython f8a38c33f627c68e35d02cc5a11eff25eadb853791ac40bf9cc569315d25bc54
+- python_abi 3.12 9_cp312 ee9c2922e07afc85fc82d5fa82c9ac2c79da3be3283a5e17bf2f2ae38dbd02fb
+- readline 8.3 hd6e31c0_1 01b3fe073a66e321970d09e04b388708f8cbdca5cdfbfcb7c9eeb470ad10383d
+- setuptools 84.0.0 pyh332efcf_0 9e200ee5f9ff19a4d94e4b51c4856d53dec849f91032f345cf0c6bc3d51a7183
+- tk 8.6.13 noxft_h1df4ec4_4 a1a241d172c1ccab067ba245206dd048bc3c2d1b84504b53c9468e99adfc16a1
+- tzdata 2026c h151e31d_0 b928c30ddcb0e3f544c6eade8352737e6e610e263276b90232db6a578ef899d8
+- wheel 0.48.0 pyhd8ed1ab_0 ba64b29b6d418024cb565081a1799262cb2780d2534ff4c14f76aa858c4286cd
+- zstd 1.5.7 hb78ec9c_7 47d682b9f6d6ec9eb1a6e6c3e75ea6273e899e78fb7fc59f81d39745009fbc60
+pip:
+- cuda-bindings==13.5.1 --hash=sha256:fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b
+- cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af
+- cuda-toolkit==13.0.3.0 --hash=sha256:d693caaa261214ddd7dbb60d68e71cbed884e68c2be7509778f3051da0b91c3f
+- diskcache==5.6.4 --hash=sha256:b7e1a5b62f7a3846abce2e809251c681af45e53f6b1f2ef30d354026cdafb622
+- filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b
+- fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f
+- jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67
+- markupsafe==3.0.4 --hash=sha256:8e124f974786f831d6043728e38296969d3579db8896fe004682f5758e613581
+- mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c
+- networkx==3.7 --hash=sha256:e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0
+- numpy==2.5.5 --hash=sha256:704d819265e5d1064d932968e9ee85fff2103ccc78c05b878c06943ba27b8507
+- nvidia-cublas==13.1.1.3 --hash=sha256:37936a16db8fe4ac1f065c2139360608a543a09275cb1a1af612e08cfa065436
+- nvidia-cuda-cupti==13.0.85 --hash=sha256:4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8
+- nvidia-cuda-nvrtc==13.0.88 --hash=sha256:ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575
+- nvidia-cuda-runtime==13.0.96 --hash=sha256:7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548
+- nvidia-cudnn-cu13==9.20.0.48 --hash=sha256:0c45dd8eeb50b603f07995b1b300c62ffe6a1980482b82b3bcf94a4ca9d49304
+- nvidia-cufft==12.0.0.61 --hash=sha256:6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3
+- nvidia-cufile==1.15.1.6 --hash=sha256:08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44
+- nvidia-curand==10.4.0.35 --hash=sha256:1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc
+- nvidia-cusolver==12.0.4.66 --hash=sha256:0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112
+- nvidia-cusparse==12.6.3.3 --hash=sha256:2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b
+- nvidia-cusparselt-cu13==0.8.1 --hash=sha256:786ce87568c303fadb5afcc7102d454cd3040d75f6f8626f5db460d1871f4dd0
+- nvidia-nccl-cu13==2.29.7 --hash=sha256:edd81538446786ec3b73972543e53bb43bcaf0bfc8ef76cb679fcc390ffe136d
+- nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0
+- nvidia-nvshmem-cu13==3.4.5 --hash=sha256:290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80
+- nvidia-nvtx==13.0.85 --hash=sha256:4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4
+- pillow==13.0.0 --hash=sha256:42d63be3af4f9b951b199b0a9d23365d37ab14687e6d77b74940432c8515c4ca
+- setuptools==84.2.1 --hash=sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2
+- sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5
+- torch==2.13.0 --hash=sha256:796633c4cdf0fe2cdced72d8f88f22e73dbcfce83132763162f6d4bff13b820b
+- torchvision==0.28.0 --hash=sha256:028a3d481b37d785605620d7cdad897064c5a55bae2aa1f2658766333e291940
+- triton==3.7.1 --hash=sha256:7e40869937a68206ec70d7f25bb7ec6433cb083f9135e1f36dbd318dc449a728
+- typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+# end of lock
