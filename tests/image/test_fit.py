@@ -89,7 +89,8 @@ def test_slimming(box, survey, saw):
     """The build's proof holds for the files that it left, and the report and the SBOM speak of those."""
     if not (text := survey.contents.texts.get(slimming.RECORD)):
         pytest.skip("the image was built without slimming, so its libraries are whole")
-    assert (record := slimming.parse(text)), f"{slimming.RECORD} is damaged; build the image again"
+    record = slimming.parse(text)
+    assert record, f"{slimming.RECORD} is damaged; build the image again"
     for library in record.libraries:
         found = box.run("sha256sum", library.path).out.partition(" ")[0]
         advice = "if a recipe replaces it, set `slim: false` on the stack"

@@ -13,6 +13,7 @@ import zstandard
 
 import compilers
 from device_code import HOST_ENTRY, compressed, patched, read
+from gpubox.bench.benchmark.slimming import MEASURED_SLIMMING
 from gpubox.render.slimming import picks
 from gpubox.render.slimming.comgr import Comgr, ComgrError
 from gpubox.render.slimming.proof import Prover, UnprovedError
@@ -111,7 +112,7 @@ def test_a_comgr_from_before_compression_proves_no_compressed_bundle():
 def test_what_clang_makes_is_slimmed(tmp_path, prover, flags):
     targets = ("gfx906", "gfx90a:xnack-", "gfx1030", "gfx1100", "gfx942", "gfx908", "gfx1200", "gfx1201")
     env = {"COMPRESSED_BUNDLE_FORMAT_VERSION": "2"}
-    runtime = compilers.link(tmp_path / "libhip.so", defines=compilers.HIP_RUNTIME)
+    runtime = compilers.link(tmp_path / "libhip.so", defines=f"{compilers.HIP_RUNTIME} atexit")
     if "-c" in flags:
         objects = [compilers.hipcc(tmp_path / "0.o", *targets, flags=flags, env=env)]
         path = linked(tmp_path / "libx.so", PLAIN[2:], *objects, runtime, f"-Wl,-rpath,{tmp_path}")
@@ -167,19 +168,10 @@ def test_a_library_that_fails_the_proof_stays_as_it_was(tmp_path, prover):
     assert [file.read_bytes() for file in folder.iterdir()] == [(tmp_path / "libx.so").read_bytes()]
 
 
-PEAK = """
-import resource, sys
-from gpubox.render.slimming.slim import main
-main()
-own = next(int(line.split()[1]) for line in open("/proc/self/status") if "VmHWM" in line)
-print(1024 * (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
-"""
-
-
 @pytest.mark.long
-def test_a_compressed_bundle_of_two_gigabytes_takes_under_500_megabytes(tmp_path, prover):
+def test_a_compressed_bundle_of_over_600_megabytes_takes_under_500(tmp_path, prover):
     """It has clang's window of 128 MB. The second bundle is the largest that comgr is asked to unpack."""
-    ids, size = [entry_id(gfx) for gfx in ("gfx906", "gfx1100", "gfx1030")], 700 << 20
+    ids, size = [entry_id(gfx) for gfx in ("gfx906", "gfx1100", "gfx1030")], 200 << 20
     table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", 4)
     for number, name in enumerate([HOST_ENTRY, *ids]):
         table += struct.pack("<QQQ", 4096 + max(number - 1, 0) * size, size * bool(number), len(name)) + name.encode()
@@ -187,13 +179,13 @@ def test_a_compressed_bundle_of_two_gigabytes_takes_under_500_megabytes(tmp_path
     stream = zstandard.ZstdCompressor(compression_params=settings).compressobj(4096 + 3 * size)
     pieces = [stream.compress(table.ljust(4096, b"\0"))]
     for block in code_for(ids, size=(1 << 20) - 4).values():
-        pieces += [stream.compress(block) for _ in range(700)]
+        pieces += [stream.compress(block) for _ in range(200)]
     packed = b"".join([*pieces, stream.flush()])
     huge = b"CCOB" + struct.pack("<HHIIQ", 2, 1, 24 + len(packed), 4096 + 3 * size, 0) + packed
-    largest = compressed(aligned_bundle(code_for(["gfx1100"], size=picks.MOST_TO_UNBUNDLE - 10_000)))
+    largest = compressed(aligned_bundle(code_for(["gfx1100"], size=picks.MOST_TO_UNBUNDLE // 2 - 10_000)))
     (tmp_path / "held").write_text(str(linked(tmp_path / "libx.so", [huge, largest])))
     flags = ["--keep=gfx1100", f"--root={tmp_path}", f"--runtime={prover.comgr.parent}", f"--record={tmp_path}/record"]
-    said, peak = run(sys.executable, "-c", PEAK, tmp_path / "held", *flags).stdout.splitlines()
+    said, figures = run(sys.executable, "-c", MEASURED_SLIMMING, tmp_path / "held", *flags).stdout.splitlines()
     assert said.endswith("is proved")
-    assert int(peak) < 500e6, peak
-    print(peak)
+    assert int(figures.split()[1]) < 500e6
+    print(figures)

@@ -213,7 +213,8 @@ def test_no_card_has_a_say_in_the_layers_below_its_own(tmp_path, stack):
         ("rocm6.4-gfx90a-nollama", "gfx90a"),
         (
             "rocm6.0-all",
-            "gfx900 gfx906 gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx9-generic gfx9-4-generic gfx10-3-generic gfx11-generic",
+            "gfx900 gfx906 gfx908 gfx90a gfx942 gfx1030 gfx1100 "
+            "gfx9-generic gfx9-4-generic gfx10-3-generic gfx11-generic",
         ),
     ],
 )
@@ -244,8 +245,8 @@ def test_a_source_is_built_beside_the_whole_libraries(tmp_path, stack):
 
 
 def test_the_context_has_all_that_the_scripts_import_and_they_write_the_record(tmp_path):
-    files.write_tree(tmp_path / "context", context(tmp_path, "hip5.7-gfx1100"))
     files.write_tree(tmp_path, {"lib/libx.so": one, "package/lib/libx.so": one})
+    files.write_tree(tmp_path / "context", context(tmp_path, "hip5.7-gfx1100"))
     for step in (
         f"hold held {tmp_path}/lib",
         f"restore held --root {tmp_path} --sources package",

@@ -31,4 +31,4 @@ def with_forms(section: Window) -> Iterator[tuple[Module, list[Form]]]:
         size = bundle.stored.size
         share = min(1, size / max(map(sum, targets.values()), default=size))
         forms = [Form(target, False, round(length * share)) for target, (_, length) in targets.items()]
-        yield Module(tuple(sorted(targets))), forms
+        yield Module(tuple(sorted(targets)), is_emptied=not any(entry.size for entry in bundle.entries)), forms

@@ -151,7 +151,8 @@ class PlainBytes:
             self._rest = self._reader.inflated(stored.after(SIZES[packing.version].size), packing.method)
             self._piece, self._position = b"", 0
         while size:
-            if block := self._piece[offset - self._position : offset - self._position + size]:
+            start = offset - self._position
+            if block := self._piece[start : start + min(size, limits.MB)]:
                 offset, size = offset + len(block), size - len(block)
                 yield block
             elif following := next(self._rest, None):
@@ -172,7 +173,7 @@ def _read_table(bundle: Window, available: int) -> tuple[tuple[BundleEntry, ...]
         name = bundle.read(position + ENTRY.size, length, "an offload bundle's table")
         entries.append(BundleEntry(name, offset, size))
         position += ENTRY.size + length
-        check_limit(position, limits.TABLE_BYTES, "bytes in an offload bundle's table")
+        check_limit(position - HEADER.size - ENTRY.size * len(entries), limits.TABLE_BYTES, "bytes of entries' ids")
     end = max((entry.offset + entry.size for entry in entries if entry.size), default=0)
     if end > available:
         raise DamagedError("an offload bundle is cut short")

@@ -28,14 +28,25 @@ TEMPLATE = Path(__file__).with_name("templates") / "rocm64.Dockerfile.j2"
 ROCM64 = f"{CACHE_REPOSITORY}:rocm6.4-whole"
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
 LIFETIME_SECONDS = 3600
-# The children run one at a time, so this process's peak and that of the largest child bound the whole.
+# It prints the seconds, and a bound on the memory of all its processes together. Its children run one at a time, while
+# it waits. A child's peak starts from its parent's, so that is noted and reset before each.
 MEASURED_SLIMMING = """\
-import resource, time
+import re, resource, sys, time
+from pathlib import Path
 from gpubox.render.slimming.slim import main
+alone, waiting = [], [0]
+def kilobytes(name):
+    return int(re.search(name + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+def before_child(event, _):
+    if event == "subprocess.Popen":
+        alone.append(kilobytes("VmHWM"))
+        waiting.append(kilobytes("VmRSS"))
+        Path("/proc/self/clear_refs").write_text("5")
+sys.addaudithook(before_child)
 start = time.perf_counter()
 main()
-own = next(int(line.split()[1]) for line in open("/proc/self/status") if "VmHWM" in line)
-print(time.perf_counter() - start, 1024 * (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+together = max(waiting) + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, 1024 * max(*alone, kilobytes("VmHWM"), together))
 """
 
 
@@ -92,7 +103,7 @@ def _size_unslimmed(engine: Engine, target: Target, matrix: Matrix) -> int:
     assert image
     # It is no target of the matrix, so `verify` and `push` must not come across it.
     engine.tag(image, f"{CACHE_REPOSITORY}:{whole.name}")
-    engine.drop_name(image, built.image)
+    engine.remove_image(built.image)
     return image.size_bytes
 
 

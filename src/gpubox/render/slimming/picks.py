@@ -21,8 +21,8 @@ from gpubox.render.slimming.libzstd import bundle_reader
 TRIPLE = "amdgcn-amd-amdhsa--"
 PORTABLE_ISAS = (f"spirv64-amd-amdhsa--{PORTABLE}", f"spirv64-amd-amdhsa-unknown-{PORTABLE}")
 FEATURES = [ecc + xnack for ecc, xnack in product(("", ":sramecc+", ":sramecc-"), ("", ":xnack+", ":xnack-"))]
-# comgr cannot stream, so it decompresses no larger bundle than this. It still picks from the table of every one.
-MOST_TO_UNBUNDLE = 64 * MB
+# comgr cannot stream, so it unpacks only bundles whose two sizes add up to this. It picks from the table of every one.
+MOST_TO_UNBUNDLE = 96 * MB
 
 # Hashes by name: "entries" of all that is to stay, "picked" by comgr from the table, and "unbundled" by comgr.
 Picks = dict[str, dict[str, str]]
@@ -48,7 +48,7 @@ def of_bundle(comgr: Comgr, bundle: Bundle, processors: Sequence[str]) -> Picks:
         raise ComgrError(f"comgr does not find a bundle's code for {min(missed)}")
     if packing:
         comgr.require_unbundling()
-    if packing and max(packing.plain_size, bundle.stored.size) <= MOST_TO_UNBUNDLE:
+    if packing and packing.plain_size + bundle.stored.size <= MOST_TO_UNBUNDLE:
         ids = {*(f"hipv4-{TRIPLE}{name}".encode() for name in processors), *(one.id for one in own if one.target)}
         results = comgr.unbundled(bundle.stored.head(bundle.stored.size), sorted(ids))
         found["unbundled"] = {name: hashlib.sha256(code).hexdigest() for name, code in results}
