@@ -34,7 +34,7 @@ def names(text):
     return [re.split("[ =]", line)[0] for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("stack", [name for name in MATRIX.stacks if name.startswith("cuda")])
+@pytest.mark.parametrize("stack", [name for name in MATRIX.offers if name.startswith("cuda")])
 def test_each_of_nvidias_wheels_is_in_just_one_layer_below_torchs(stack):
     tree = rendered(f"{stack}-sm90")
     lists = [f"pip-{number}.txt" for number in (1, 2, 3)]
