@@ -50,8 +50,7 @@ HOSTS = {
     "H3": Reported(
         source="instructlab/instructlab#3510",
         reported={"gpus": [Amd("gfx1103", 4096, 27900)], "system": "fedora", "kernel": "6.15.7"},
-        target="vulkan",
-        findings={"no-torch": "warning"},
+        target="rocm10.2-gfx1103",
     ),
     "H4": Reported(
         source="ROCm/rocBLAS#1398, ROCm/ROCm#2774",

@@ -162,3 +162,13 @@ def test_with_no_target_build_takes_the_one_for_the_hosts_card(host_with, cards,
     done = run(*host_with(*cards), GPUBOX, "build", "--dry")
     assert f"building {target}" in done.stderr
     assert f"Would build localhost/gpubox:{target}\n" in done.stdout
+
+
+def test_with_no_target_build_stays_with_an_image_that_is_there(host_with, podman, matrix_file, tmp_path, cleanup):
+    matrix = matrix_file("version: 1\nstacks: {newer: {from: cuda13.0}, older: {from: cuda12.6}}")
+    command = [*host_with(RTX_3060), GPUBOX, "build", "--dry", "--matrix", matrix, "--engine", "podman"]
+    assert "building newer-sm86" in run(*command).stderr
+    run("tar", "--create", "--file", tmp_path / "root.tar", "--directory", tmp_path, matrix.name)
+    podman.cli("import", tmp_path / "root.tar", "localhost/gpubox:older-sm86")
+    cleanup.callback(podman.cli, "rmi", "localhost/gpubox:older-sm86")
+    assert "building older-sm86" in run(*command).stderr

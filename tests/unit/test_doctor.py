@@ -191,7 +191,7 @@ FAULTS = [
     (nvidia(RADEON, GEFORCE), "both-vendors", "note", "--target rocm6.4-gfx1100"),
     (amd(files={"sys/fs/selinux/enforce": "1"}), "selinux", "note", "container_use_devices"),
     (nvidia(toolbox="0.0.99.3"), "old-toolbox", "note", "0.0.99.3"),
-    (amd(Amd("gfx1103")), "no-torch", "warning", "llama.cpp alone"),
+    (amd(Amd("gfx803")), "no-torch", "warning", "llama.cpp alone"),
     ({"engine": {"podman": {"status": "missing"}, "docker": ok("||||")}}, "no-engine", "error", "no daemon"),
     (amd(free_gb={"podman": 12}), "low-disk", "warning", "12 GB free"),
     ({"commands": {"podman": ok("4.3.1|crun|systemd|rootless vfs|")}}, "vfs-storage", "warning", "overlay"),
@@ -225,12 +225,12 @@ def test_every_finding_of_doctor_has_a_host_that_raises_it():
             "rocm6.4-gfx1030",
             override("10.3.0") | {"ROCR_VISIBLE_DEVICES": "1"},
         ),
-        ([Amd("gfx1010", 8000)], "hip5.7-gfx1010", {}),
+        ([Amd("gfx1010", 8000)], "rocm10.2-gfx1010", {}),
         ([Amd("gfx906")], "rocm6.3-gfx906", {}),
-        ([RAPHAEL], "vulkan", {}),
+        ([RAPHAEL], "rocm10.2-gfx1036", {}),
         ([Amd("gfx1150", 512), GEFORCE], "cuda13.0-sm86", {}),
         ([Amd("gfx1150", 512), Nvidia(driver="nouveau")], None, {}),
-        ([RAPHAEL, Nvidia(driver="vfio-pci")], "vulkan", {}),
+        ([RAPHAEL, Nvidia(driver="vfio-pci")], "rocm10.2-gfx1036", {}),
         ([Nvidia(capability="3.5"), RADEON], "rocm6.4-gfx1100", {}),
         ([Nvidia(capability="7.0")], "cuda12.8-sm70", {}),
         ([Nvidia(capability="10.3")], "cuda13.0-sm103", {}),
@@ -291,7 +291,7 @@ def nvidia_smi(tmp_path, monkeypatch):
 def test_a_bare_tree_asks_nvidia_smi_and_leaves_the_rest_unknown(doctor, nvidia_smi, tmp_path):
     nvidia_smi("echo '0, NVIDIA L4, 23034 MiB, 570.144, 8.9'")
     result = doctor(GEFORCE, files={"doctor.json": None})
-    assert (result["target"], result["engine"], troubles_in(result)) == ("cuda12.8-sm89", None, {})
+    assert (result["target"], result["engine"], troubles_in(result)) == ("cuda13.0-sm89", None, {})
     assert "Unknown: the engine, Toolbx, your groups and the free disk" in json.dumps(result)
     radeon = advice_for(write_host(tmp_path / "other", [RADEON], files={"doctor.json": None}))
     assert [gpu["vendor"] for gpu in radeon["gpus"]] == ["amd"]

@@ -106,6 +106,9 @@ def test_cuda_13_2_is_not_compiled_by_the_nvcc_that_breaks_iq_models():
         ([GTX_1080, RTX_4090], "580.10", ["cuda12.6-sm61"], "cuda13.0-sm89"),
         ([Amd("gfx1100")], "", [], "rocm6.4-gfx1100"),
         ([Amd("gfx1100")], "", ["hip5.7-gfx1100"], "rocm6.4-gfx1100"),
+        ([Amd("gfx1010")], "", ["hip5.7-gfx1010"], "hip5.7-gfx1010"),
+        ([Amd("gfx1010")], "", ["hip5.7-gfx1010", "rocm10.2-gfx1010"], "rocm10.2-gfx1010"),
+        ([Amd("gfx1103")], "", ["vulkan"], "vulkan"),
         ([Amd("gfx1032")], "", ["rocm6.2-gfx1030"], "rocm6.2-gfx1032"),
     ],
 )

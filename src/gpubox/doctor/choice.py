@@ -63,14 +63,16 @@ def for_gpu(host: Host, matrix: Matrix, gpu: Gpu) -> Choice:
     working = _working(host, gpu, for_card)
     firsts = [_target(matrix, offer, names[0]) for offer, names in working]
     first, *others = [*firsts, *_for_any_card(matrix), None]
-    built = (
+    built = [
         _target(matrix, offer, name)
-        for offer, names in (working if host.images else ())
-        for name in (*names, *_all_if_it_serves(offer, gpu))
+        for offer, names in (_with_the_rest(matrix, gpu, working) if host.images else ())
+        for name in names
         if offer.target(name, offer.default_python).name in host.images
-    )
-    # An image with llama.cpp alone does not take the place of one with torch.
-    target = next((one for one in built if one.parts.torch or not (first and first.parts.torch)), first)
+    ]
+    # An image with llama.cpp alone does not take the place of one with torch. The exception is a card that has torch
+    # only from wheels for each card: before there were those, such an image was the choice for it.
+    needs_torch = any(one.parts.torch and not one.parts.card_wheels for one in firsts)
+    target = next(iter([one for one in built if one.parts.torch] or ([] if needs_torch else built)), first)
 
     wanted = None
     if for_card and not working:
@@ -94,9 +96,7 @@ def in_order(host: Host, matrix: Matrix, choice: Choice) -> list[Target]:
     offers = matrix.offers.values()
     found: list[ForCard] = [(offer, [None]) for offer in offers if offer.backend.name not in GPU_BACKENDS]
     if gpu:
-        working = _working(host, gpu, _for_card(host, matrix, gpu))
-        found = [(offer, [*names, *_all_if_it_serves(offer, gpu)]) for offer, names in working]
-        found += [(offer, [None]) for offer in offers if offer.backend.name in GPU_BACKENDS and not offer.archs]
+        found = _with_the_rest(matrix, gpu, _working(host, gpu, _for_card(host, matrix, gpu)))
     return [
         matrix.target(NamedTarget(offer.stack.name, name, python))
         for offer, names in found
@@ -159,9 +159,10 @@ def _serving(offer: Offer, gpu: Gpu, peers: Sequence[Gpu]) -> list[str | None]:
     return names or ([gpu.arch] if offer.has_alias(gpu.arch) else [])
 
 
-def _all_if_it_serves(offer: Offer, gpu: Gpu) -> list[str]:
-    """That image takes long to build, so it counts only where it is there already."""
-    return [ALL_ARCHS] if _serves(offer, ALL_ARCHS, gpu) else []
+def _with_the_rest(matrix: Matrix, gpu: Gpu, working: Sequence[ForCard]) -> list[ForCard]:
+    """With `all`, which takes too long to build to be advised, and then the stacks for any card."""
+    found = [(offer, [*names, ALL_ARCHS] if _serves(offer, ALL_ARCHS, gpu) else names) for offer, names in working]
+    return [*found, *((matrix.offers[target.stack], [None]) for target in _for_any_card(matrix))]
 
 
 def _for_any_card(matrix: Matrix) -> list[Target]:

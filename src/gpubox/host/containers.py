@@ -9,8 +9,8 @@ ENGINES = {
     "docker": "{{.ServerVersion}}|{{.DefaultRuntime}}|{{.CgroupDriver}}"
     "|{{.SecurityOptions}} {{.Driver}} {{.OperatingSystem}}|{{.DockerRootDir}}",
 }
-# Only a stack with its architecture can be doctor's choice. Longer names have a user's recipes in them.
-IMAGE = r"^localhost/gpubox:([a-z0-9_.]+-[a-z0-9_.]+(?:-py3\.[0-9]+)?)$"
+# Longer names have recipes in them, so they are not doctor's choice, and may name a user's project.
+IMAGE = r"^localhost/gpubox:([a-z0-9_.]+(?:-[a-z0-9_.]+)?(?:-py3\.[0-9]+)?)$"
 TOOLS = ("toolbox", "distrobox")
 
 

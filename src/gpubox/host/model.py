@@ -132,7 +132,7 @@ class Host:
     # The versions of toolbox and distrobox, where they are installed.
     tools: dict[str, str]
     unreadable: tuple[str, ...]
-    # The names of the GPU targets whose images an engine has.
+    # The names of the targets whose images an engine has. They are listed only on a host with a GPU.
     images: frozenset[str] = frozenset()
 
     @property
