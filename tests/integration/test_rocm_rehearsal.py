@@ -5,6 +5,7 @@ It proves gpubox's own steps. It proves nothing about AMD's image or PyTorch's w
 
 import json
 import re
+import shutil
 import tempfile
 from contextlib import ExitStack
 from functools import partial
@@ -20,12 +21,13 @@ from gpubox.build.log import build_log
 from gpubox.engines import BuildRequest
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
+from gpubox.model import slimming
 from gpubox.model.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
 from gpubox.render.context import render
 from gpubox.util import files
 from gpubox.util.network import host_network
 from stand_ins import kernel_files
-from support import ROOT, details, serving
+from support import ROOT, details, gpubox_json, serving
 
 pytestmark = pytest.mark.long
 TARGET = "rocm6.0-gfx1100"
@@ -33,6 +35,7 @@ STAND_INS = Path(__file__).with_name("rehearsal")
 BASE, BUILDER, HIP = (f"{REHEARSAL_REPOSITORY}:stand-in-{name}" for name in ("base", "builder", "hip"))
 TORCH = f"{site_packages('3.12')}/torch"
 READ_FOR = kernel_files()
+WITH_CODE = ("librocblas.so", "librocsolver.so", "libtorch_hip.so", "_C.so")
 
 
 def plain_build(tree, tag, args, stage=None):
@@ -57,7 +60,7 @@ def rendered(name, locks=None):
 
 
 @pytest.fixture(scope="module")
-def rehearsal(podman):
+def stand_ins(podman):
     with ExitStack() as stack:
         # The wheel takes 3 GB, which may not fit in /tmp.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gpubox-test-", dir="/var/tmp")))
@@ -78,18 +81,25 @@ def rehearsal(podman):
         stacks = {"rocm6.0": settings, "system": {"from": "rocm6.0", "runtime": "system", **settings}}
         matrix = folder / "matrix.yaml"
         matrix.write_text(json.dumps({"version": 1, "stacks": stacks}))
-        [built] = podman.gpubox_json("build", "--target", TARGET, "--matrix", matrix)
-        yield SimpleNamespace(
-            matrix=matrix,
-            built=built,
-            # The default matrix's context, with the lock that the build has made.
-            context=rendered(TARGET, load(matrix).locks),
-            args={"BASE_IMAGE": BASE, "BUILDER_IMAGE": BUILDER, "TORCH_INDEX": index},
-        )
+        yield SimpleNamespace(matrix=matrix, args={"BASE_IMAGE": BASE, "BUILDER_IMAGE": BUILDER, "TORCH_INDEX": index})
+
+
+@pytest.fixture(scope="module")
+def rehearsal(podman, stand_ins):
+    [built] = podman.gpubox_json("build", "--target", TARGET, "--matrix", stand_ins.matrix)
+    # The default matrix's context, with the lock that the build has made.
+    context = rendered(TARGET, load(stand_ins.matrix).locks)
+    return SimpleNamespace(built=built, context=context, **vars(stand_ins))
 
 
 def inside(podman, image, script):
     return podman.cli("run", "--rm", "--network=none", image, "sh", "-c", script).stdout
+
+
+def layer_folders(podman, image):
+    """The topmost first."""
+    [found] = json.loads(podman.cli("image", "inspect", image).stdout)
+    return [found["GraphDriver"]["Data"]["UpperDir"], *found["GraphDriver"]["Data"]["LowerDir"].split(":")]
 
 
 def kernel_data(podman, image):
@@ -112,9 +122,7 @@ def test_the_lock_stays_beside_the_matrix_and_names_no_mirror(podman, rehearsal)
 def test_the_dockerfile_builds_unchanged_and_no_layer_has_another_targets_data(podman, rehearsal):
     image = f"{REHEARSAL_REPOSITORY}:unchanged"
     must_build(rehearsal.context, image, rehearsal.args)
-    [found] = json.loads(podman.cli("image", "inspect", image).stdout)
-    layers = [found["GraphDriver"]["Data"]["UpperDir"], *found["GraphDriver"]["Data"]["LowerDir"].split(":")]
-    trees = (Path(layer + TORCH) for layer in layers)
+    trees = (Path(layer + TORCH) for layer in layer_folders(podman, image))
     named = [{str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()} for tree in trees]
     own, shared = (names for names in named if any("gfx" in name for name in names))
     assert own & READ_FOR.keys() == {name for name, cards in READ_FOR.items() if "gfx1100" in cards}
@@ -130,7 +138,7 @@ def test_verify_runs_llama_on_torchs_libraries_and_stores_nothing(podman, rehear
     image = rehearsal.built["image"]
     # The stand-in torch cannot compute, so its own checks fail.
     [report] = podman.gpubox_json("verify", "--image", image, "--matrix", rehearsal.matrix, expect=1)
-    wanted = {"llama-backend", "kernel-data", "one-runtime", "libraries", "debug-llama", "chat-gguf", "pip"}
+    wanted = {"slimming", "llama-backend", "kernel-data", "one-runtime", "libraries", "debug-llama", "chat-gguf", "pip"}
     assert wanted <= details(report, "passed").keys(), details(report, "failed")
     assert details(report, "passed")["kernel-data"].endswith("MIOpen's gfx908.tn.model, gfx908_metadata.tn.model")
     assert (report["rehearsal"], report["report"]) == (True, None)
@@ -182,3 +190,39 @@ def test_the_system_runtime_takes_the_place_of_torchs(podman, rehearsal):
     system, wheel = (kernel_data(podman, one["image"]) for one in (built, rehearsal.built))
     assert system < wheel
     assert wheel - system <= {f"./{name}" for name in READ_FOR if name.startswith("lib/rocblas/")}
+
+
+def built_for(podman, stand_ins, name, folder):
+    """As it is rendered, with no lock."""
+    shutil.copy(stand_ins.matrix, folder)
+    matrix, image = load(folder / "matrix.yaml"), f"{REHEARSAL_REPOSITORY}:{name}"
+    must_build(render(select(matrix, [name])[0], matrix.locks).files, image, stand_ins.args)
+    record = slimming.parse(inside(podman, image, f"cat {slimming.RECORD}"))
+    assert {library.name: library.why_whole for library in record.libraries} == dict.fromkeys(WITH_CODE)
+    return image, record
+
+
+def test_slimmed_libraries_are_in_the_cards_layer_alone_and_cards_share_the_rest(podman, stand_ins, tmp_path):
+    layers = {}
+    for gfx in ("gfx1100", "gfx1030"):
+        image, record = built_for(podman, stand_ins, f"rocm6.0-{gfx}-nollama", tmp_path)
+        layers[gfx] = layer_folders(podman, image)
+        for library in record.libraries:
+            [stored] = filter(Path.exists, (Path(layer + library.path) for layer in layers[gfx]))
+            assert stored.stat().st_size == library.size_bytes < library.original_bytes / 2
+            assert [file["code"] for file in gpubox_json("inspect", "--path", stored)["files"]] == [[gfx]]
+        inside(podman, image, "python -c 'import torch'")
+    own = [layer for layer in layers["gfx1030"] if layer not in layers["gfx1100"]]
+    assert not [layer for layer in own if Path(layer + TORCH, "lib/libamdhip64.so").exists()]
+    verdict = podman.gpubox_json("inspect", "--image", image, "--arch=gfx1100", expect=1)
+    assert verdict["runs_on"] == ["gfx1030"]
+
+
+def test_slimmed_libraries_of_the_builder_serve_and_a_source_can_import_torch(podman, stand_ins, tmp_path):
+    setup = b"import setuptools, torch\nsetuptools.setup(name='own', version='1', py_modules=[])\n"
+    recipe = b"version: 1\ndescription: It imports torch while it is built.\nsources: [{folder: code}]\n"
+    files.write_tree(tmp_path / "recipes", {"own.yaml": recipe, "code/setup.py": setup})
+    image, record = built_for(podman, stand_ins, "system-gfx1100-nollama-own", tmp_path)
+    [rocblas] = (library for library in record.libraries if library.name == "librocblas.so")
+    assert inside(podman, BUILDER, "sha256sum < /opt/rocm/lib/librocblas.so").startswith(rocblas.original_sha256)
+    inside(podman, image, "python -c 'import torch' && pip show own")

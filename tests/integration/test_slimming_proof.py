@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 import struct
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import zstandard
 
 import compilers
 from device_code import HOST_ENTRY, compressed, patched, read
-from gpubox.bench.benchmark.slimming import MEASURED_SLIMMING
+from gpubox import engines
+from gpubox.bench.benchmark.slimming import LIBRARIES, MEASURED_SLIMMING, rocm64_image, slim_rocm64
 from gpubox.render.slimming import picks
 from gpubox.render.slimming.comgr import Comgr, ComgrError
 from gpubox.render.slimming.proof import Prover, UnprovedError
@@ -85,12 +85,9 @@ def test_a_program_links_with_a_slimmed_library(tmp_path, prover):
 def test_comgr_unpacks_the_same_from_a_compressed_bundle(tmp_path, prover, packing):
     path = linked(tmp_path / "libx.so", [compressed(one, *packing) for one in PLAIN])
     must_slim(path, prover)
-    content = path.read_bytes()
-    with picks.opened(path) as file:
-        bundle = picks.bundle_reader().first(file.after(offset_of(content, ".hip_fatbin")))
-    ask = "import sys; from gpubox.render.slimming.picks import main; main()"
-    command = [sys.executable, "-c", ask, prover.comgr, path, "gfx1100"]
-    printed = subprocess.check_output(command, input=json.dumps([[bundle.stored.start, bundle.stored.size]]).encode())
+    start = offset_of(content := path.read_bytes(), ".hip_fatbin")
+    command = [sys.executable, "-m", picks.__name__, prover.comgr, path, "gfx1100"]
+    printed = run(*command, input=json.dumps([[start, len(content) - start]])).stdout
     assert hashlib.sha256(CODES[0][entry_id("gfx1100")]).hexdigest() in json.loads(printed)[0]["unbundled"].values()
 
 
@@ -188,4 +185,28 @@ def test_a_compressed_bundle_of_over_600_megabytes_takes_under_500(tmp_path, pro
     said, figures = run(sys.executable, "-c", MEASURED_SLIMMING, tmp_path / "held", *flags).stdout.splitlines()
     assert said.endswith("is proved")
     assert int(figures.split()[1]) < 500e6
-    print(figures)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("keep", [["gfx1100", "gfx11-generic"], ["gfx90a"]], ids=str)
+def test_debians_rocm_6_4_is_slimmed_and_proved(podman, keep):
+    """Its rocSOLVER has only generic code for gfx1100."""
+    with engines.connect("podman") as available:
+        engine = available.first()
+        with engine.container(rocm64_image(engine), ["--network=none"], 3600) as container:
+            measured = slim_rocm64(engine, container, keep)
+    assert [library.why_whole for library in measured.record.libraries] == [None, None]
+    assert all(library.size_bytes < library.original_bytes / 3 for library in measured.record.libraries)
+    assert measured.peak_bytes < 500e6
+
+
+@pytest.mark.long
+def test_the_comgr_of_rocm_6_4_unpacks_compressed_bundles(podman, tmp_path):
+    path = linked(tmp_path / "libx.so", [compressed(one, version) for version in (2, 3) for one in PLAIN])
+    (tmp_path / "held").write_text(str(path))
+    with engines.connect("podman") as available:
+        image = rocm64_image(available.first())
+    flags = ["--rm", "--network=none", "--security-opt=label=disable", f"--volume={tmp_path}:{tmp_path}"]
+    command = ["python3", "-m", "gpubox.render.slimming.slim", tmp_path / "held", "--keep", *KEEP]
+    done = podman.cli("run", *flags, image.id, *command, "--root=/", f"--runtime={LIBRARIES}", "--record=record")
+    assert done.stdout.endswith("is proved\n")

@@ -2,23 +2,30 @@
 
 import hashlib
 import io
+import json
 import random
 import struct
 import subprocess
 import sys
 import zlib
 from contextlib import suppress
+from datetime import datetime, timezone
 
 import pytest
 import zstandard
 from elftools.elf.elffile import ELFFile
 
-from device_code import HOST_ENTRY, compressed, hip_library, library, patched, read, wheel
+from device_code import HOST_ENTRY, compressed, hip_library, inspect, library, patched, read, wheel
+from gpubox.backends.rocm import Rocm
+from gpubox.bench.measure import size
+from gpubox.inspection import sources
 from gpubox.inspection.offload import PlainBytes
 from gpubox.inspection.window import DamagedError, Window
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.model import slimming
+from gpubox.publish import report_page, sbom
+from gpubox.publish.overview import ImageEntry
 from gpubox.render.context import render
 from gpubox.render.slimming import checksums, slim
 from gpubox.render.slimming.files import listed
@@ -28,6 +35,7 @@ from gpubox.render.slimming.restore import restore
 from gpubox.util import files
 from gpubox.util.errors import InputError
 from hip_libraries import PAGE, aligned_bundle, code_for, entry_id, handmade, offset_of, rewritten
+from support import ROOT, made_up_report
 
 TARGETS = (
     "gfx90a:xnack+",
@@ -63,16 +71,16 @@ def unpacked(rest):
     if rest.startswith(b"CCOB"):
         version, method = struct.unpack_from("<HH", rest, 4)
         layout = struct.Struct({1: "<8xI8s", 2: "<8xII8s", 3: "<8xQQ8s"}[version])
-        *total, size, md5 = layout.unpack_from(rest)
+        *total, length, md5 = layout.unpack_from(rest)
         stream = zstandard.ZstdDecompressor().decompressobj() if method else zlib.decompressobj()
         plain = stream.decompress(rest[layout.size :])
-        assert (size, md5) == (len(plain), hashlib.md5(plain).digest()[:8])
+        assert (length, md5) == (len(plain), hashlib.md5(plain).digest()[:8])
         assert total in ([], [len(rest) - len(stream.unused_data)])
         form, rest = (version, "zstd" if method else "zlib"), plain
     entries, position = {}, 32
     for _ in range(struct.unpack_from("<Q", rest, 24)[0]):
-        offset, size, length = struct.unpack_from("<QQQ", rest, position)
-        entries[rest[position + 24 :][:length].decode()] = rest[offset : offset + size]
+        offset, count, length = struct.unpack_from("<QQQ", rest, position)
+        entries[rest[position + 24 :][:length].decode()] = rest[offset : offset + count]
         position += 24 + length
     return form, entries
 
@@ -257,3 +265,49 @@ def test_the_context_has_all_that_the_scripts_import_and_they_write_the_record(t
     assert printed.decode() == f"slim: {tmp_path}/lib/libx.so stays whole: the image has no comgr to prove it with\n"
     [found] = slimming.parse((tmp_path / "record").read_text()).libraries
     assert (found.sha256, found.size_bytes) == (hashlib.sha256(one).hexdigest(), len(one))
+
+
+SAME = {"original_bytes": 450e6, "original_sha256": "a" * 64}
+RECORD = slimming.Slimming(
+    kept=["gfx1100"],
+    libraries=[
+        {"path": "/lib/librocblas.so", **SAME, "size_bytes": 60e6, "sha256": "b" * 64, "removed": ["gfx906"]},
+        {"path": "/lib/librccl.so", **SAME, "size_bytes": 450e6, "sha256": "a" * 64, "why_whole": "<odd>"},
+    ],
+)
+
+
+def test_the_sbom_says_what_was_changed_and_what_stayed_whole():
+    describes = {"spdxElementId": "doc", "relationshipType": "DESCRIBES", "relatedSpdxElement": "image"}
+    syfts = json.dumps({"packages": [{"name": "librocblas0"}], "relationships": [describes]})
+    spdx = json.loads(sbom.with_slimming(syfts.encode(), RECORD))
+    _, changed, whole = spdx["packages"]
+    assert changed["sourceInfo"].startswith("Changed by gpubox: librocblas.so went from 450 to 60 MB, without the code")
+    assert (changed["checksums"][0]["checksumValue"], "a" * 64 in changed["sourceInfo"]) == ("b" * 64, True)
+    assert whole["sourceInfo"] == "librccl.so stays whole: <odd>."
+    contained = [one["relatedSpdxElement"] for one in spdx["relationships"] if one["spdxElementId"] == "image"]
+    assert contained == [changed["SPDXID"], whole["SPDXID"]]
+
+
+def test_the_page_says_so_too():
+    [target] = select(load(ROOT / "matrix.yaml"), ["hip5.7-gfx1100"])
+    report = made_up_report(("cpu", "passed")).model_copy(update={"slimming": RECORD})
+    entry = ImageEntry(target=target, state="local", image=target.image, report=report)
+    page = report_page.html([entry], "podman", datetime.now(timezone.utc))
+    assert "went from 450 to 60 MB, without the code for gfx906" in page
+    assert "stays whole: &lt;odd&gt;" in page
+
+
+@pytest.mark.parametrize("gfx", ["gfx90a", "gfx1100"])
+def test_size_finds_no_code_for_other_cards_in_what_slimming_keeps(tmp_path, gfx):
+    [target] = select(load(ROOT / "matrix.yaml"), [f"hip5.7-{gfx}"])
+    files.write_tree(tmp_path, {"whole.so": one, "slimmed.so": rewritten(one, Rocm().kept_code(target.archs))})
+    found = size.break_down(sources.of_folder(tmp_path, is_system=False), target).other_gpus
+    assert [(share.name, share.size_bytes) for share in found] == [("/whole.so", 4 * 20_004)]
+
+
+def test_inspect_still_misses_the_card_in_a_library_that_had_nothing_for_it(tmp_path):
+    emptied = rewritten(handmade([aligned_bundle(code_for(["gfx906", "gfx1030"]))]), ["gfx1100"])
+    (path := tmp_path / "librocblas.so").write_bytes(emptied)
+    assert not inspect(path, "gfx1100")["runs_on"]
+    assert [module.is_emptied for module, _ in read(emptied).modules] == [True]

@@ -1,7 +1,7 @@
 """In the stand-in builder, write an index whose torch has the layout of the ROCm wheel, and none of torch's code.
 
-The libraries and the Tensile files are real, and Debian's. libMIOpen.so is empty, and the other kernel data is
-placeholders under the real names of kernel_files.txt.
+The libraries and the Tensile files are real, and Debian's. torch's and torchvision's own have one small kernel.
+libMIOpen.so is empty, and the other kernel data is placeholders under the real names of kernel_files.txt.
 Usage: make_index.py FOLDER
 """
 
@@ -16,6 +16,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 ROCM = Path("/opt/rocm/lib")
+TORCH_TARGETS = ("gfx900", "gfx906", "gfx908", "gfx90a", "gfx1030", "gfx1100")
 TENSILE_TARGETS = ("gfx906", "gfx1030", "gfx1100")
 # torch's packaging drops the version number from these.
 RENAMED = re.compile(r"lib(amd|hip|hsa|roc|gomp|numa|drm|elf)")
@@ -26,6 +27,7 @@ TORCH_HIP = """
 int hipGetDeviceCount(int *), hipblasCreate(void *), omp_get_max_threads(void);
 void *used[] = {hipGetDeviceCount, hipblasCreate, omp_get_max_threads};
 """
+KERNEL = "#include <hip/hip_runtime.h>\n__global__ void twice(float *x) { x[0] *= 2; }\n"
 TORCH_INIT = '''"""A stand-in. Like torch, it loads ROCm's libraries under the wheel's names."""
 import ctypes, os
 __version__ = "2.4.1+rocm6.0"
@@ -41,10 +43,14 @@ def in_wheel(soname):
     return soname.split(".so")[0] + ".so" if RENAMED.match(soname) else soname
 
 
-def bundle_libraries(lib):
-    own = lib / "libtorch_hip.so"
+def bundle_libraries(lib, vision):
+    own, kernel = lib / "libtorch_hip.so", lib.parents[1] / "kernel.o"
+    archs = (f"--offload-arch={gfx}" for gfx in TORCH_TARGETS)
+    output("clang++-17", "-fPIC", "-c", *archs, "-xhip", "-", "-o", kernel, input=KERNEL)
     links = (f"-L{ROCM}", "-lamdhip64", "-lhipblas", "-lgomp")
-    output("gcc", "-shared", "-fPIC", "-xc", "-", "-o", own, *links, input=TORCH_HIP)
+    output("gcc", "-shared", "-fPIC", kernel, "-xc", "-", "-o", own, *links, input=TORCH_HIP)
+    # As torchvision's does, it counts on torch to have loaded what it needs.
+    output("gcc", "-shared", kernel, "-o", vision / "_C.so", f"-L{lib}", "-Wl,--no-as-needed", "-ltorch_hip")
     for soname, path in re.findall(r"(\S+) => (/\S+)", output("ldd", own)):
         if not FROM_THE_SYSTEM.match(soname):
             shutil.copyfile(path, lib / in_wheel(soname))
@@ -99,7 +105,7 @@ def main(index, work):
         (work / package / "__init__.py").write_text(code)
     (work / "torch/version.py").write_text("__version__ = '2.4.1+rocm6.0'\nhip = '6.0.32830'\n")
     (work / "torch/lib").mkdir()
-    bundle_libraries(work / "torch/lib")
+    bundle_libraries(work / "torch/lib", work / "torchvision")
     add_kernel_data(work / "torch")
     publish(index, "torch", "2.4.1+rocm6.0", work / "torch", ["filelock", "pytorch-triton-rocm==3.0.0"])
     publish(index, "torchvision", "0.19.1+rocm6.0", work / "torchvision", ["numpy", "torch==2.4.1"])

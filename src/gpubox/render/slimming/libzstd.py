@@ -8,7 +8,7 @@ from functools import cache
 from gpubox.inspection.offload import BundleReader
 
 LEVEL, WINDOW_LOG, LONG_MATCHES = 100, 101, 160
-# As clang's, but with a quarter of the window, which bounds the memory. Long matches find what two cards' code has in common.
+# As clang's, but with a quarter of the window, to spare memory. Long matches find what two entries have in common.
 SETTINGS = {LEVEL: 3, WINDOW_LOG: 25, LONG_MATCHES: 1}
 CONTINUE, END = 0, 2
 OUTPUT_BYTES = 1 << 17
