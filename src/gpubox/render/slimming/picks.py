@@ -43,7 +43,8 @@ def of_bundle(comgr: Comgr, bundle: Bundle, processors: Sequence[str]) -> Picks:
         "entries": {name: hashes[span] for name, span in spans.items()},
         "picked": {isa.rpartition("--")[2]: hashes[span] for isa, span in picked.items()},
     }
-    cards = {entry.processor for entry in own if entry.processor in processors and "generic" not in entry.processor}
+    # An older comgr need not know the generic targets.
+    cards = {name for name in processors if "generic" not in name and any(one.processor == name for one in own)}
     if missed := cards - {name.partition(":")[0] for name in found["picked"]}:
         raise ComgrError(f"comgr does not find a bundle's code for {min(missed)}")
     if packing:
