@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gpubox.inspection import bundles, elf, fatbin, limits
-from gpubox.inspection.contents import Binary, Form, Module
+from gpubox.inspection import bundles, elf, fatbin, kpack, limits
+from gpubox.inspection.contents import Binary, Form, Module, MovedCode
 from gpubox.inspection.elf import Elf
 from gpubox.inspection.window import DamagedError, Window, check_limit
 from gpubox.model import facts
 
 LIBRARY_NAME = re.compile(r"\.so(\.\d[\w.]*)?$")
-MAGICS = (elf.OUR_KIND, fatbin.MAGIC, bundles.MAGIC, bundles.COMPRESSED_MAGIC)
+MAGICS = (elf.OUR_KIND, fatbin.MAGIC, bundles.MAGIC, bundles.COMPRESSED_MAGIC, kpack.MAGIC)
 READERS = {".nv_fatbin": fatbin.with_forms, ".hip_fatbin": bundles.with_forms}
 
 # The libraries that may hold the CPU code which every host runs.
@@ -34,6 +34,8 @@ def read(path: str, file: Window) -> Binary:
         start = file.head(len(bundles.MAGIC))
         if start.startswith(elf.OUR_KIND):
             return _read_elf(path, Elf(file))
+        if start.startswith(kpack.MAGIC) or (start and path.endswith(kpack.SUFFIX)):
+            return _read_archive(path, file)
         if not start.startswith(MAGICS):
             raise DamagedError("it is no 64-bit ELF file, fat binary or offload bundle" if start else "it is empty")
         reader = fatbin.modules if start.startswith(fatbin.MAGIC) else bundles.modules
@@ -44,9 +46,21 @@ def read(path: str, file: Window) -> Binary:
 
 def forms(file: Window) -> Iterator[list[Form]]:
     """The forms of GPU code that each module of a library or a program has. Raises DamagedError."""
-    if file.head(len(elf.OUR_KIND)) == elf.OUR_KIND:
-        for name, section in Elf(file).sections(*READERS):
+    if file.head(len(kpack.MAGIC)) == kpack.MAGIC:
+        yield from (found for _, found in kpack.entries(file))
+    elif file.head(len(elf.OUR_KIND)) == elf.OUR_KIND and not _moved_code(library := Elf(file)):
+        for name, section in library.sections(*READERS):
             yield from (found for _, found in READERS[name](section))
+
+
+def _moved_code(file: Elf) -> MovedCode | None:
+    """What is left of .hip_fatbin in such a library is never read."""
+    return next((kpack.moved_code(section) for _, section in file.sections(kpack.SECTION)), None)
+
+
+def _read_archive(path: str, file: Window) -> Binary:
+    packed = tuple((name, Module(tuple(sorted(one.arch for one in found)))) for name, found in kpack.entries(file))
+    return Binary(path=path, modules=_counted(module for _, module in packed), packed=packed)
 
 
 def _counted(modules: Iterable[Module]) -> tuple[tuple[Module, int], ...]:
@@ -54,7 +68,7 @@ def _counted(modules: Iterable[Module]) -> tuple[tuple[Module, int], ...]:
     names = 0
     for number, module in enumerate(modules, 1):
         check_limit(number, limits.ENTRIES, "entries")
-        if module.code or module.ptx:
+        if module.code or module.ptx or module.is_emptied:
             names += 0 if module in counts else len(module.code + module.ptx)
             check_limit(names, limits.HEADERS, "architectures in its kinds of module")
             counts[module] += 1
@@ -64,9 +78,11 @@ def _counted(modules: Iterable[Module]) -> tuple[tuple[Module, int], ...]:
 def _read_elf(path: str, file: Elf) -> Binary:
     if file.header["e_machine"] == "EM_AMDGPU":
         return Binary(path=path, modules=((Module((_amd_target(file),)), 1),))
-    modules = _counted(module for name, section in file.sections(*READERS) for module, _ in READERS[name](section))
+    moved = _moved_code(file)
+    sections = () if moved else file.sections(*READERS)
+    modules = _counted(module for name, section in sections for module, _ in READERS[name](section))
     name = posixpath.basename(path)
-    if not modules and not LIBRARY_NAME.search(name):
+    if not modules and not moved and not LIBRARY_NAME.search(name):
         return Binary(path=path)
 
     def folders(tag: str) -> tuple[str, ...]:
@@ -75,6 +91,7 @@ def _read_elf(path: str, file: Elf) -> Binary:
     binary = Binary(
         path=path,
         modules=modules,
+        moved=moved,
         needs=file.dynamic("DT_NEEDED"),
         rpath=folders("DT_RPATH"),
         runpath=folders("DT_RUNPATH"),

@@ -14,6 +14,8 @@ class Module:
     ptx: tuple[str, ...] = ()
     # The version of the PTX language, as major and minor.
     ptx_version: tuple[int, int] = (0, 0)
+    # Whether slimming has left nothing of it, as it had no code for the image's cards.
+    is_emptied: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,19 @@ class Form:
     arch: str
     is_ptx: bool
     size_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class MovedCode:
+    """Where a library's GPU code is, if AMD has moved that into .kpack archives."""
+
+    # The library's name in the archives.
+    name: str
+    # From the library's folder.
+    search_paths: tuple[str, ...]
+    # The archives that were found there, and what is wrong with those that cannot be read.
+    archives: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +56,9 @@ class Binary:
     glibc_minor: int | None = None
     # Only ggml's CPU code has this: the extensions that it was compiled to use.
     cpu_features: tuple[str, ...] | None = None
+    moved: MovedCode | None = None
+    # Only a .kpack archive has this: each module under its name.
+    packed: tuple[tuple[str, Module], ...] = ()
     damage: str | None = None
 
     @property

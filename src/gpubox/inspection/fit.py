@@ -114,7 +114,8 @@ def _count(binary: Binary, gpu: GpuKind, with_ptx: bool) -> int:
 
 @cache
 def _best_count(binary: Binary) -> int:
-    return max(_count(binary, gpu, with_ptx=True) for gpu in known_gpus())
+    emptied = sum(count for module, count in binary.modules if module.is_emptied)
+    return emptied + max(_count(binary, gpu, with_ptx=True) for gpu in known_gpus())
 
 
 def _judge_library(binary: Binary, gpu: GpuKind, by_share: bool) -> Iterator[Finding]:
@@ -127,8 +128,12 @@ def _judge_library(binary: Binary, gpu: GpuKind, by_share: bool) -> Iterator[Fin
     remedy = f"Take a build for {gpu.arch}."
     if (served := _count(binary, gpu, with_ptx=True)) < enough:
         lack = f"code for {gpu.arch} in only {served} of its {sum(n for _, n in binary.modules)} modules"
-        held = ", ".join([*binary.code, *(f"PTX {arch}" for arch in binary.ptx)])
+        held = ", ".join([*binary.code, *(f"PTX {arch}" for arch in binary.ptx)]) or "none"
         message = f"{binary.path} has {lack if served else f'no code for {gpu.arch}'} (it has {held})."
+        if binary.moved:
+            message += f" Its code is kept in {' or '.join(binary.moved.search_paths)}."
+            message += "".join(f" {fault}." for fault in binary.moved.unread)
+            remedy = f"Install AMD's wheels for the card, as `torch[device-{gpu.arch.partition(':')[0]}]` does."
         yield Finding("no-code", "error", message, remedy)
         return
     version = max(module.ptx_version for module, _ in binary.modules if _serves(module, gpu, True))
@@ -148,7 +153,7 @@ def needed(survey: Survey) -> set[str]:
 
 
 def helpers_without(survey: Survey, gpu: GpuKind) -> list[Finding]:
-    decisive = needed(survey)
+    decisive = needed(survey) | survey.claimed
     names = [
         binary.name
         for binary in survey.binaries

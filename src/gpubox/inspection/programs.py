@@ -20,6 +20,7 @@ PACKAGES = {TORCH: "torch", LLAMA: "llama_cpp"}
 CORES = {TORCH: r"libtorch_cpu\.so", LLAMA: r"libllama\.so"}
 MEMBERS = {TORCH: r"libtorch_(cpu|cuda|cuda_cu|hip)\.so", LLAMA: r"lib(llama|ggml(-[\w-]+)?)\.so"}
 IN_PACKAGE = re.compile(r".*/(?:site|dist)-packages/[^/]+(?=/)")
+ARCHIVE_TARGET = re.compile(r"gfx[^/]*$")
 DATA_OF = {"librocblas.so": kernel_data.ROCBLAS, "libhipblaslt.so": kernel_data.HIPBLASLT}
 
 
@@ -62,6 +63,8 @@ class RecipesRecord(BaseModel):
 
 
 def backend_of(binary: Binary) -> Judging | None:
+    if binary.moved or any(module.is_emptied for module, _ in binary.modules):
+        return kernel_data.BACKEND
     return next((b for b in GPU_BACKENDS.values() if b.is_used_by(binary.code + binary.ptx, binary.needs)), None)
 
 
@@ -73,6 +76,8 @@ class Survey:
         self.loader = Loader(contents)
         self.data = kernel_data.folders(contents)
         self.binaries = [binary for _, binary in sorted(contents.binaries.items())]
+        # The .kpack archives that count as a part of their libraries.
+        self.claimed = {path for binary in self.binaries if binary.moved for path in binary.moved.archives}
         self.programs = [program for name in PACKAGES for program in self._find(name)] or self._others()
         self.programs += self._of_recipes()
 
@@ -100,9 +105,13 @@ class Survey:
     def _others(self) -> list[Program]:
         """With neither torch nor llama.cpp, there is no telling which library is a helper."""
         # A whole system has many files that no program on the GPU needs.
-        unread = [binary for binary in self.binaries if binary.damage and not self.contents.is_system]
-        with_code = [binary for binary in self.binaries if binary.modules]
-        return [self._program(binary.name, "", [binary]) for binary in unread + with_code]
+        own = [binary for binary in self.binaries if binary.path not in self.claimed]
+        unread = [binary for binary in own if binary.damage and not self.contents.is_system]
+        groups: dict[str, list[Binary]] = {}
+        for binary in unread + [binary for binary in own if binary.modules]:
+            # Of the archives that differ only in their target, any one will do.
+            groups.setdefault(ARCHIVE_TARGET.sub("", binary.path) if binary.packed else binary.path, []).append(binary)
+        return [self._program(members[0].name, "", members) for members in groups.values()]
 
     def _program(self, name: str, folder: str, members: list[Binary]) -> Program:
         routes = [self._route(backend, own) for own in members if (backend := backend_of(own))]

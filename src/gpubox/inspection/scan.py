@@ -1,26 +1,29 @@
 """One pass over an image or a path, which keeps only what the verdicts need."""
 
+import glob
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from gpubox.engines import Engine, Image
-from gpubox.inspection import binaries, kernel_data, limits, miopen, sources, torch_build
+from gpubox.inspection import binaries, kernel_data, kpack, limits, miopen, moved_code, sources, torch_build
 from gpubox.inspection.contents import Binary, Contents
 from gpubox.inspection.sources import Entry, File, Folder, Link
 from gpubox.inspection.window import DamagedError
+from gpubox.model import slimming
 from gpubox.model.recipe import RECORD
 from gpubox.util import files, paths
 from gpubox.util.errors import InputError
 
 SETTINGS = re.compile(
-    rf"{RECORD}|"
+    rf"{RECORD}|{slimming.RECORD}|"
     r"/etc/(ld\.so\.(cache|conf|conf\.d/[^/]+\.conf)|environment|profile|profile\.d/[^/]+\.sh|bash\.bashrc|bashrc)"
 )
 # A wheel has no entries for folders, so a file in MIOpen's stands for it.
 NOTED = re.compile(rf"(.*/{miopen.FOLDER})(?:/.*)?|(.*-packages/(?:pynvml|amdsmi))(?:\.py|/__init__\.py)")
-DEVICE_CODE_NAME = re.compile(r"\.(co|hsaco|fatbin)$")
+DEVICE_CODE_NAME = re.compile(r"\.(co|hsaco|fatbin|kpack)$")
 # A file named like a library may also be a linker script, or be for 32 bits.
 OTHER_USES = re.compile(rb"\x7fELF\x01|\x7fELF\x02\x02|\s*(/\*|INPUT|GROUP|OUTPUT_FORMAT)")
 # What Python takes for one more entry, beyond its text.
@@ -48,12 +51,29 @@ def scan_path(path: Path) -> Contents:
         if path.suffix in (".whl", ".zip"):
             with files.scratch(paths.cache_dir()) as scratch:
                 return _collect(sources.of_wheel(path, scratch), Contents(is_system=False, top=str(path)))
-        with file.open(lambda _: True) as window:
-            assert window
-            binary = binaries.read(file.path, window)
+        binary = _read_alone(file)
     except DamagedError as error:
         binary = Binary(path=file.path, damage=str(error))
+    if binary.moved:
+        binary = moved_code.with_code(binary, list(_archives_near(path, binary.moved.search_paths)))
     return Contents(is_system=False, is_one_file=True, top=str(path.parent), binaries={file.path: binary})
+
+
+def _read_alone(file: File) -> Binary:
+    try:
+        with file.open(lambda _: True) as window:
+            assert window
+            return binaries.read(file.path, window)
+    except DamagedError as error:
+        return Binary(path=file.path, damage=str(error))
+
+
+def _archives_near(library: Path, search_paths: Iterable[str]) -> Iterator[tuple[Binary, str]]:
+    """One file is otherwise judged alone, but these hold a part of it."""
+    for pattern in (library.resolve().parent / path for path in search_paths):
+        for name in sorted(glob.glob(f"{glob.escape(str(pattern.parent))}/*{kpack.SUFFIX}")):
+            if (target := moved_code.target_in(Path(name).name, pattern.name)) is not None and Path(name).is_file():
+                yield replace(_read_alone(sources.of_file(Path(name))), path=os.path.normpath(name)), target
 
 
 def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:
@@ -68,6 +88,7 @@ def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:
                 f"{limits.INDEX_BYTES // limits.MB} MB to list the libraries and links among them.",
                 "Name a smaller part with --path.",
             )
+    moved_code.restore(contents)
     return contents
 
 
@@ -125,8 +146,12 @@ def _read_binary(file: File) -> Binary | None:
         return None
 
     def wanted(start: bytes) -> bool:
-        return start.startswith(binaries.MAGICS) or (is_library and not OTHER_USES.match(start))
+        return (
+            start.startswith(binaries.MAGICS)
+            or file.path.endswith(kpack.SUFFIX)
+            or (is_library and not OTHER_USES.match(start))
+        )
 
     with file.open(wanted) as window:
         binary = window and binaries.read(file.path, window)
-    return binary if binary and (is_library or binary.modules or binary.damage) else None
+    return binary if binary and (is_library or binary.modules or binary.moved or binary.damage) else None
