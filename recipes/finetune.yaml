@@ -49,7 +49,12 @@ choices:
     - when: {stacks: rocm6.1}
       device_code: *library
       sources: [{<<: *source, ref: 0.48.2}]
-    - without: no release of it supports ROCm before 6.1
+    - when: {stacks: [rocm5.7, rocm6.0]}
+      without: no release of it supports ROCm before 6.1
+    # It takes its newest library for HIP 7, which has code for every card of this stack.
+    - when: {stacks: rocm10.2}
+      pip: *newest
+      device_code: bitsandbytes/libbitsandbytes_rocm715.so
 
   # On ROCm, bitsandbytes runs rocminfo at import. Without it, it logs an error, and 0.49 takes every warp to be 64 wide.
   rocminfo:

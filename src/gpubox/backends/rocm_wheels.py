@@ -49,8 +49,7 @@ def _versions(release: WheelRelease, build: TorchWheels) -> dict[str, str]:
 
 def _pins(release: WheelRelease, build: TorchWheels) -> tuple[str, ...]:
     known, versions = facts.amd_wheels(), _versions(release, build)
-    ends = (*release.gfx, *known.more_devices)
-    devices = (f"{start}-{end}=={versions[owner]}" for start, owner in known.devices.items() for end in ends)
+    devices = (f"{name}=={versions[owner]}" for name, owner in known.device_wheels.items())
     return (*(f"{name}=={release.version}" for name in known.sdk), *devices)
 
 

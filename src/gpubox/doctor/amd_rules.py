@@ -35,12 +35,20 @@ def kernel_driver(case: Case) -> Iterator[Finding]:
         yield case.finding("confined-docker", "warning", "Docker Desktop does not pass /dev/kfd in.")
 
 
+def _without_override(case: Case, card: str) -> str | None:
+    """The first stack of the matrix that has torch for the card itself."""
+    offers = case.matrix.offers.items()
+    return next((name for name, one in offers if card in one.archs and one.backend.known_torch(one.stack)), None)
+
+
 def overrides(case: Case) -> Iterator[Finding]:
     gpu, needed = case.choice.gpu, case.env.get(OVERRIDE)
     if not gpu or gpu.vendor != "amd":
         return
     if needed and case.choice.target:
         message = f"Unofficial: {gpu.arch} runs the code for {case.choice.target.archs[0]}, with {OVERRIDE}={needed}."
+        if native := _without_override(case, str(gpu.arch)):
+            message += f" {native}-{gpu.arch} has code for this card, and needs no override."
         yield case.finding("unofficial-override", "note", message)
     right = needed or (gpu.arch and override_version(gpu.arch))
     wrong: dict[tuple[str, str], list[Setting]] = {}

@@ -71,7 +71,7 @@ class Solver:
         self._excluded |= {
             *self.provided,
             *self._left_out(known),
-            *vendor.known_names(self.target),
+            *vendor.known_names(),
             *(name for name in left_out(self.target) if not set(name) & set("*?")),
         }
         for _ in range(MAX_ROUNDS):

@@ -95,6 +95,12 @@ class AmdWheels(BaseModel):
     releases: dict[str, WheelRelease]
 
     @property
+    def device_wheels(self) -> dict[str, str]:
+        """Every name, with the package whose version it has."""
+        ends = [*(gfx for release in self.releases.values() for gfx in release.gfx), *self.more_devices]
+        return {f"{start}-{end}": owner for start, owner in self.devices.items() for end in ends}
+
+    @property
     def device_names(self) -> tuple[str, ...]:
         return tuple(f"{start}-*" for start in self.devices)
 

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gpubox.locks.requirements import is_among
+from gpubox.model import facts
 from gpubox.verify.packages.inventory import Inventory, Judgement, Package
 
 
@@ -34,6 +35,9 @@ def judge_requirements(
     unmet = {}
     for asker, requirement in (need for root, lines in roots.items() for need in inventory.needs(root, lines)):
         package = inventory.recorded.get(key := canonicalize_name(requirement.name))
+        # The target decides which cards an image has AMD's wheels for, and other checks find those that it lacks.
+        if not package and is_among(key, facts.amd_wheels().device_names):
+            continue
         if not (package and _meets(package, requirement)) and not is_among(key, left_out):
             found = f"and the image has {package.version}" if package else "which is not installed"
             unmet[f"{asker} requires {requirement.name}{requirement.specifier}, {found}"] = [asker, key]

@@ -9,6 +9,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
+from gpubox.locks.vendor import is_rocm_wheel
+
 # The stack's packages by their modules. Their own libraries have checks of their own.
 STACK = {"torch": "torch", "torchvision": "torchvision", "llama_cpp": "llama-cpp-python"}
 
@@ -89,7 +91,9 @@ class Inventory(BaseModel):
     @cached_property
     def of_torch(self) -> set[str]:
         """What torch brings, such as Triton and NVIDIA's wheels. It loads only some of their libraries."""
-        return {canonicalize_name(requirement.name) for _, requirement in self.needs("", ["torch"])}
+        required = {canonicalize_name(requirement.name) for _, requirement in self.needs("", ["torch"])}
+        # AMD's wheels for a card, and its headers, come by extras.
+        return required | set(filter(is_rocm_wheel, self.recorded))
 
 
 @dataclass

@@ -22,7 +22,10 @@ class StackBuild:
     version: str | None
 
     def is_for(self, toolkit: KnownToolkit, major: str) -> bool:
-        return toolkit == self.toolkit and (not self.version or self.version.partition(".")[0] == major)
+        # A torch for ROCm 10 has that number in its own version, and reports HIP 7.
+        named = re.search(toolkit.local_version, (self.torch or "").partition("+")[2])
+        majors = (str(self.version).partition(".")[0], named and named["major"])
+        return toolkit == self.toolkit and (not self.version or major in majors)
 
     def __str__(self) -> str:
         return f"{self.toolkit.name} {self.version or ''}".strip() if self.toolkit else "no GPU toolkit"
