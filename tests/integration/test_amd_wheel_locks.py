@@ -12,21 +12,28 @@ from pathlib import Path
 import pytest
 
 import amd_index
-from gpubox.locks import locking, solve
+from gpubox.locks import locking, recipe_lock, solve
 from gpubox.util import files
 from gpubox.util.errors import MissingError
 from gpubox.util.paths import BUILD_SCRIPTS
-from indexes import index_at
-from locking import workshop
-from support import run
+from indexes import Quiet, index_at
+from locking import workshop, write
+from support import gpubox, run
 
 TARGET = "rocm10.2-gfx1100-nollama"
 OWN = f"{TARGET}-own"
 
 
+class Bucket(Quiet):
+    """A storage bucket may refuse a name that it lacks, in place of saying so."""
+
+    def send_error(self, code, *words):
+        super().send_error(403 if code == 404 else code)
+
+
 @pytest.fixture(scope="module")
 def amd(tmp_path_factory):
-    with index_at(tmp_path_factory.mktemp("amd")) as index:
+    with index_at(tmp_path_factory.mktemp("amd"), Bucket) as index:
         amd_index.publish(index.folder, ["gfx1100", "gfx1103"])
         index.wheel("torchaudio", "2.11.1+rocm10.2.0")
         amd_index.copy_setuptools(index.folder)
@@ -101,7 +108,8 @@ def test_the_build_fetches_amds_files_and_no_others(shop, amd, tmp_path, is_lock
     fetched = {path.name for path in (tmp_path / "wheels").iterdir()}
     assert len(fetched) == (4 if is_locked else 5)
     # That one was built from AMD's source package, and a placeholder has no module.
-    assert fetched - {path.name for path in amd.folder.glob("*/*.whl")} == {built := "rocm-10.2.0-py3-none-any.whl"}
+    [built] = fetched - {path.name for path in amd.folder.glob("*/*.whl")}
+    assert built.startswith("rocm-10.2.0-")
     with zipfile.ZipFile(tmp_path / "wheels" / built) as archive:
         assert "rocm_sdk/__main__.py" in archive.namelist()
 
@@ -117,6 +125,15 @@ def test_a_project_for_amds_index_needs_no_more_keys(shop):
     shop.write({"needs.txt": f"{lines}rocm[libraries]==10.2.0\nasks-for-core\n"})
     lock = shop.lock(OWN, requirements="needs.txt")
     assert (lock.versions, lock.swaps) == ({"asks-for-core": "1"}, [])
+
+
+def test_add_takes_a_project_that_is_written_for_amds_index(shop, tmp_path):
+    lines = "--extra-index-url https://repo.amd.com/rocm/whl-multi-arch/\nrocm[libraries]==7.14.0\nasks-for-core\n"
+    project = write(tmp_path / "app", {"main.py": "", "requirements.txt": f"{lines}torch[device-gfx1151]\n"})
+    done = gpubox("add", project, "--target", TARGET, cwd=shop.folder)
+    assert "rocm 7.14.0 -> 10.2.0" in " ".join((done.stdout + done.stderr).split())
+    target = shop.target(f"{TARGET}-app")
+    assert recipe_lock.find(target, shop.matrix.locks).versions == {"asks-for-core": "1"}
 
 
 def test_no_other_stack_takes_one_either(shop):

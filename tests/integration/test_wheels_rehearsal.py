@@ -12,6 +12,7 @@ import tempfile
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
+from itertools import takewhile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -149,7 +150,9 @@ def test_pip_takes_no_placeholder_in_the_image(podman, rehearsal, wanted):
 
 def test_cards_share_every_layer_below_their_own_wheels(podman, rehearsal):
     first, both = rehearsal.built["image"], rehearsal.build("both-nollama")["image"]
-    shared = os.path.commonprefix([layers(podman, first), layers(podman, both)])
+    shared = list(
+        takewhile(lambda pair: pair[0] == pair[1], zip(layers(podman, first), layers(podman, both), strict=True))
+    )
     [found] = json.loads(podman.cli("image", "inspect", both).stdout)
     folders = [found["GraphDriver"]["Data"]["UpperDir"], *found["GraphDriver"]["Data"]["LowerDir"].split(":")][::-1]
     names = [[path.name for path in Path(folder + SITE).rglob("*")] for folder in folders]

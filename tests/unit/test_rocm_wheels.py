@@ -114,7 +114,7 @@ def test_another_compiler_gives_llama_cpp_another_name_and_another_python_does_n
 )
 def test_doctor_takes_it_only_for_a_card_that_had_no_torch(tmp_path, card, chosen):
     advice = advise(read_host(Machine(write_host(tmp_path, [Amd(card)]))), MATRIX)
-    assert advice.choice.target.tag == chosen
+    assert advice.case.choice.target.tag == chosen
     hints = [finding.message for finding in advice.findings if "needs no override" in finding.message]
     assert [" rocm10.2-gfx1032 has code for this card" in hint for hint in hints] == [True] * (card == "gfx1032")
 

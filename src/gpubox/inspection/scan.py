@@ -1,6 +1,5 @@
 """One pass over an image or a path, which keeps only what the verdicts need."""
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -71,9 +70,10 @@ def _read_alone(file: File) -> Binary:
 def _archives_near(library: Path, search_paths: Iterable[str]) -> Iterator[tuple[Binary, str]]:
     """One file is otherwise judged alone, but these hold a part of it."""
     for pattern in (library.resolve().parent / path for path in search_paths):
-        for name in sorted(glob.glob(f"{glob.escape(str(pattern.parent))}/*{kpack.SUFFIX}")):
-            if (target := moved_code.target_in(Path(name).name, pattern.name)) is not None and Path(name).is_file():
-                yield replace(_read_alone(sources.of_file(Path(name))), path=os.path.normpath(name)), target
+        # Unlike Path's methods, this one also takes a name that is too long for a no.
+        for path in sorted(pattern.parent.glob(f"*{kpack.SUFFIX}")) if os.path.isdir(pattern.parent) else ():  # noqa: PTH112
+            if (target := moved_code.target_in(path.name, pattern.name)) is not None and path.is_file():
+                yield replace(_read_alone(sources.of_file(path)), path=os.path.normpath(path)), target
 
 
 def _collect(entries: Iterable[Entry], contents: Contents) -> Contents:

@@ -196,7 +196,7 @@ def make_devel(trees, packages, scratch):
     (devel / "amdgcn").symlink_to("lib/llvm/amdgcn")
     module = put(trees / "rocm-sdk-devel/rocm_sdk_devel/__init__.py", "")
     with tarfile.open(module.with_name("_devel.tar"), "w") as archive:
-        archive.add(devel, DEVEL, filter=lambda member: member.replace(mtime=0))
+        archive.add(devel, DEVEL, filter=lambda member: member.replace(mtime=0, deep=False))
 
 
 def make_torch(trees, cards, scratch):
