@@ -64,7 +64,10 @@ def test_damage_to_a_log_hides_no_failure_whose_line_is_whole():
         hidden = {id for sighting in found for id in KNOWN[sighting.id].hides}
         whole = {id for id, line in examples if line in lines} - hidden
         assert whole
-        assert whole <= {sighting.id for sighting in found} <= {id for id, _ in examples}
+        assert whole <= {sighting.id for sighting in found}
+        # Damage can turn one failure's line into another's.
+        on_whole_lines = {one.id for one in found if lines[one.line - 1] in (line for _, line in examples)}
+        assert on_whole_lines <= {id for id, _ in examples}
         for sighting in found:
             assert sighting.text
             assert sighting.text in troubles.NOISE.sub("", lines[sighting.line - 1])
