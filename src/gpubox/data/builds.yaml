@@ -245,6 +245,8 @@ packages:
       - {backends: [cuda], toolkit: ">13.0,<14", version: ">=0.50"}
       - {backends: [cuda], toolkit: *cuda13, version: ">=0.48"}
       - {backends: [cuda], archs: *from_sm60}
+      # Its library for ROCm 7.15 has every card of AMD's wheels, and a later HIP falls back to it.
+      - {backends: [rocm], toolkit: ">=10", version: ">=0.50.2"}
       - backends: [rocm]
         toolkit: ">=6.4"
         archs: [gfx90a, gfx942, gfx950, gfx1100, gfx1101, gfx1102, gfx1150, gfx1151, gfx1200, gfx1201]
