@@ -120,17 +120,12 @@ def test_a_lock_of_a_set_torch_holds_only_the_stack_that_set_it(work):
     assert torch_of("lab-sm89-py3.11", "cuda13.0-sm89-py3.11") == ["2.12.1", "2.14.1"]
 
 
-@pytest.mark.parametrize(
-    ("more", "recipes_lock", "torch"),
-    [("", False, "2.12.1"), ("", True, "2.14.1"), (", lab: {from: cuda13.0, torch: '2.12'}", False, "2.14.1")],
-)
-def test_an_older_lock_that_names_no_asker_holds_unless_something_explains_it(work, more, recipes_lock, torch):
-    target = work.target("cuda13.0-sm89-own", needs={"torch": "2.12.1"})
-    work.give_stack_a_lock(target)
-    if recipes_lock:
-        lock(work, target.name)
-    write(work.folder, {"matrix.yaml": STACKS % more})
-    assert torch_of("cuda13.0-sm89") == [torch]
+@pytest.mark.parametrize(("name", "asked", "usual"), [("cpu", "2.10.0", "2.13.0"), ("cuda12.6-sm89", "2.9.1", "2.7.1")])
+def test_a_lock_that_names_no_asker_holds_no_torch_that_was_never_the_default(work, name, asked, usual):
+    write(work.folder, {"matrix.yaml": STACKS % ", cuda12.6: "})
+    target = work.target(f"{name}-own", needs={"torch": asked})
+    work.matrix.locks.save(Lock(version=1, request=target.parts.runtime))
+    assert torch_of(name) == [usual]
 
 
 def test_an_update_moves_a_target_also_to_a_lock_that_comes_with_gpubox(work, monkeypatch):

@@ -41,22 +41,18 @@ def kept_offer(matrix: Shelf, offer: Offer, arch_name: str | None, python: str) 
                 return offer
             kept = replace(stack, torch=torch)
             has_cards = set(offer.target(arch_name, python).archs) <= set(backend.archs(kept))
-            if has_cards and _is_the_stacks(matrix, offer, path, torch, usual, python):
+            if has_cards and _is_the_stacks(offer, path, torch, usual, python):
                 return replace(offer, stack=kept)
     return offer
 
 
-def _is_the_stacks(matrix: Shelf, offer: Offer, path: Path, torch: str, usual: str, python: str) -> bool:
+def _is_the_stacks(offer: Offer, path: Path, torch: str, usual: str, python: str) -> bool:
     """A lock of another torch may also be there for a recipe, or for another stack that starts from the same one."""
     if made_for := store.read(path, Lock).made_for:
         return made_for == offer.stack.name
-    if Version(torch) > Version(usual):
-        return False
+    # The first release's locks do not say who asked. Only a torch that may once have been the default holds.
     first, origin = facts.torch().first_defaults, offer.stack.origin
-    if Version(torch) >= Version(first.get(f"{origin}-py{python}") or first.get(origin, "0")):
-        return True
-    # This torch was never the default, and the lock is too old to say who asked for it.
-    return not is_set_by_another(matrix, offer, torch) and not any(path.parent.glob(f"{path.stem}-llama*.yaml"))
+    return Version(first.get(f"{origin}-py{python}") or first.get(origin, "0")) <= Version(torch) < Version(usual)
 
 
 def is_set_by_another(matrix: Shelf, offer: Offer, torch: str) -> bool:
