@@ -18,7 +18,6 @@ import pytest
 from gpubox import engines
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import build_log
-from gpubox.engines import BuildRequest
 from gpubox.matrix.load import load
 from gpubox.matrix.select import select
 from gpubox.model import slimming
@@ -26,37 +25,17 @@ from gpubox.model.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
 from gpubox.render.context import render
 from gpubox.util import files
 from gpubox.util.network import host_network
+from rehearsing import HIP, inside, must_build, plain_build, rendered
 from stand_ins import kernel_files
-from support import ROOT, details, gpubox_json, serving
+from support import details, gpubox_json, serving
 
 pytestmark = pytest.mark.long
 TARGET = "rocm6.0-gfx1100"
 STAND_INS = Path(__file__).with_name("rehearsal")
-BASE, BUILDER, HIP = (f"{REHEARSAL_REPOSITORY}:stand-in-{name}" for name in ("base", "builder", "hip"))
+BASE, BUILDER = (f"{REHEARSAL_REPOSITORY}:stand-in-{name}" for name in ("base", "builder"))
 TORCH = f"{site_packages('3.12')}/torch"
 READ_FOR = kernel_files()
 WITH_CODE = ("librocblas.so", "librocsolver.so", "libtorch_hip.so", "_C.so")
-
-
-def plain_build(tree, tag, args, stage=None):
-    """Whether the engine built a context as it is, and its output."""
-    lines = []
-    with engines.connect("podman") as available, host_network() as net, files.scratch() as scratch:
-        files.write_tree(scratch / "context", tree)
-        request = BuildRequest(
-            context=scratch / "context", tag=tag, stage=stage, args=args, labels={}, secrets=net.secrets
-        )
-        return available.first().build(request, lines.append), "\n".join(lines)
-
-
-def must_build(*arguments):
-    built, output = plain_build(*arguments)
-    assert built, output[-6000:]
-
-
-def rendered(name, locks=None):
-    matrix = load(ROOT / "matrix.yaml")
-    return render(select(matrix, [name])[0], locks or matrix.locks).files
 
 
 @pytest.fixture(scope="module")
@@ -90,10 +69,6 @@ def rehearsal(podman, stand_ins):
     # The default matrix's context, with the lock that the build has made.
     context = rendered(TARGET, load(stand_ins.matrix).locks)
     return SimpleNamespace(built=built, context=context, **vars(stand_ins))
-
-
-def inside(podman, image, script):
-    return podman.cli("run", "--rm", "--network=none", image, "sh", "-c", script).stdout
 
 
 def layer_folders(podman, image):

@@ -123,7 +123,7 @@ def test_every_target_renders_with_all_that_it_copies_and_no_override():
     assert {one.stack for one in targets} >= {*RELEASES, "vulkan", "opencl"}
     for one in targets:
         files = render(one, MATRIX.locks).files
-        copied = set(re.findall(r"\b(?:scripts|locks|config)/[\w.-]+", files["Dockerfile"].decode()))
+        copied = set(re.findall(r"\b(?:scripts|locks|config)/[\w./-]+", files["Dockerfile"].decode()))
         assert copied == {name for name in files if re.match("scripts|locks|config", name)}
         assert not re.search(rb"HSA_|VISIBLE_DEVICES", files["Dockerfile"] + files["config/profile.sh"])
 
@@ -166,12 +166,13 @@ def test_mirrors_become_the_defaults_of_the_build_arguments(matrix_file):
 @pytest.mark.parametrize(
     ("asked", "reason", "offered"),
     [
-        ("rocm6.0-gfx1201", "no code for gfx1201", "is rocm6.3-gfx1201. That card is also in rocm6.4, rocm7.2."),
+        ("rocm6.0-gfx1201", "no code for gfx1201", "is rocm6.3-gfx1201. That card is also in rocm6.4, rocm7.2,"),
         ("rocm6.2-gfx1201", "no kernels for gfx1201", "is rocm6.3-gfx1201."),
         # AMD dropped Vega from rocBLAS in 6.4, while torch kept its code.
         ("rocm6.4-gfx906", "no kernels for gfx906", "is rocm6.3-gfx906."),
-        ("rocm6.2-gfx1010", "running it as gfx1030", "is hip5.7-gfx1010."),
-        ("rocm6.4-gfx1103", "running it as gfx1100", "`vulkan` runs llama.cpp on any card"),
+        ("rocm6.2-gfx1010", "running it as gfx1030", "is rocm10.2-gfx1010. That card is also in hip5.7."),
+        ("rocm6.4-gfx1103", "running it as gfx1100", "is rocm10.2-gfx1103."),
+        ("rocm10.2-gfx1037", "has no wheels for gfx1037", "`vulkan` runs llama.cpp on any card"),
         ("rocm6.0-gfx1032-py3.13", "not 3.13", "is rocm6.1-gfx1032-py3.13."),
         ("cuda12.6-gfx1100", "not an NVIDIA architecture", "is rocm"),
         ("rocm6.0-sm90", "not an AMD architecture", "is cuda"),

@@ -25,7 +25,7 @@ COMPRESSION = Struct("<4xHH")
 SIZES = {1: Struct("<8xI8x"), 2: Struct("<8xII8x"), 3: Struct("<8xQQ8x")}
 ZLIB, ZSTD = 0, 1
 # The kind, a triple with or without its fourth part, and the target with its features.
-DEVICE_ID = re.compile(rb"hip\w*-\w+-amd-amdhsa-(?:\w*-)?(gfx[-0-9a-z]{3,20}(?::\w{1,20}[+-]){0,4}|amdgcnspirv)")
+DEVICE_ID = re.compile(rb"hip\w*-[\w.]+-amd-amdhsa-(?:\w*-)?(gfx[-0-9a-z]{3,20}(?::\w{1,20}[+-]){0,4}|amdgcnspirv)")
 # Code that the runtime compiles for whichever card it finds.
 PORTABLE = "amdgcnspirv"
 # Enough for the table of any real bundle.
