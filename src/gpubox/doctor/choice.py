@@ -162,7 +162,8 @@ def _serving(offer: Offer, gpu: Gpu, peers: Sequence[Gpu]) -> list[str | None]:
 def _with_the_rest(matrix: Matrix, gpu: Gpu, working: Sequence[ForCard]) -> list[ForCard]:
     """With `all`, which takes too long to build to be advised, and then the stacks for any card."""
     found = [(offer, [*names, ALL_ARCHS] if _serves(offer, ALL_ARCHS, gpu) else names) for offer, names in working]
-    return [*found, *((matrix.offers[target.stack], [None]) for target in _for_any_card(matrix))]
+    for_any: list[ForCard] = [(matrix.offers[target.stack], [None]) for target in _for_any_card(matrix)]
+    return [*found, *for_any]
 
 
 def _for_any_card(matrix: Matrix) -> list[Target]:
