@@ -14,7 +14,7 @@ from gpubox.util.errors import InputError
 FILE = "docker-bake.json"
 MARK = "Written by gpubox"
 # Without the force, the base image's layers and the cached ones would stay gzip.
-ZSTD_OUTPUT = "type=image,oci-mediatypes=true,compression=zstd,compression-level=9,force-compression=true"
+ZSTD_OUTPUT = "type=image,oci-mediatypes=true,compression=zstd,compression-level=8,force-compression=true"
 ZSTD_NOTE = " To push zstd layers, use a builder with the driver docker-container; Docker's classic store pushes gzip."
 
 
