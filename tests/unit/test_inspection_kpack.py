@@ -106,7 +106,7 @@ def test_a_library_runs_where_its_archives_do(tmp_path):
     tree = torch_with(gfx1100=packed("gfx1100"), gfx1030=packed("gfx1030", scheme="none"))
     verdict = decide(scanned(tmp_path, tree), "gfx1100")
     assert (verdict.runs_on, verdict.findings) == (["gfx1030", "gfx1100"], [])
-    assert [file.code for file in verdict.files if file.path in verdict.needed] == [["gfx1030", "gfx1100"]]
+    assert [file.code for file in verdict.files] == [["gfx1030", "gfx1100"]]
 
 
 @pytest.mark.parametrize(
@@ -162,3 +162,7 @@ def test_bundles_that_slimming_has_emptied_count_against_the_card(tmp_path):
     for section, words in ((emptied, "(it has none)"), (emptied * 3 + bundle("gfx1100"), "only 1 of its 4 modules")):
         verdict = decide(scanned(tmp_path, {f"{TORCH}/{NAME}": library({".hip_fatbin": section})}), "gfx1100")
         assert words in said(verdict.findings)
+
+
+def test_a_bundle_of_clang_24_is_read():
+    assert read(bundle_of({"hipv4-amdgpu11.00-amd-amdhsa--gfx1100": code_object("gfx1100")})).code == ["gfx1100"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gpubox.backends.building import Steps
-from gpubox.backends.rocm import BUILDER_COMPILER, ROCM_HOME, Rocm, arch_env, bundle_marks, hip_cmake_args
+from gpubox.backends.rocm import BUILDER_COMPILER, ROCM_HOME, Rocm, arch_env, hip_cmake_args
 from gpubox.model import facts, llama
 from gpubox.model.facts import TorchWheels, WheelRelease
 from gpubox.model.target import (
@@ -107,11 +107,12 @@ def _parts(stack: Stack, release: WheelRelease, build: TorchWheels, archs: tuple
         compiler_home=ROCM_HOME,
         compiler_env=(*places, *arch_env(archs)),
         cmake_args=(*hip_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs), "-DHIP_PLATFORM=amd"),
-        backend_marks=bundle_marks(archs),
+        # A recent clang may start the triple with amdgpu11.00 in place of amdgcn.
+        backend_marks=tuple(f"amd-amdhsa--{arch}" for arch in archs),
         library_dirs=(f"{CORE}/lib", f"{LIBRARIES}/lib"),
         kernel_data=KernelData(root=site_packages(python), folders=(f"{LIBRARIES}/lib/rocblas/library",)),
-        install_gb=12 + 2 * len(archs),
-        compile_gb=20,
+        install_gb=9 + len(archs),
+        compile_gb=15,
     )
 
 

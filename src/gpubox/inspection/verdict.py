@@ -34,9 +34,11 @@ def decide(survey: Survey, gpu: GpuKind | None, driver: int | None) -> Verdict:
         served, findings = None, [replace(fit.cpu_build(program), severity="warning") for program in bare]
     findings += [fit.damaged(binary, binary.path in needed) for binary in survey.binaries if binary.damage]
     findings += [*_damaged_data(survey), *_absent(survey), *faults.all_faults(survey)]
+    # An archive's code is listed as its library's.
+    listed = [b for b in survey.binaries if b.damage or (b.modules and b.path not in survey.claimed)]
     return Verdict(
         top=survey.contents.top.rstrip("/"),
-        files=[b for b in survey.binaries if b.modules or b.damage or survey.contents.is_one_file],
+        files=survey.binaries if survey.contents.is_one_file else listed,
         needed=needed,
         data=survey.data,
         runs_on=fit.runs_on(survey, driver),
