@@ -7,6 +7,7 @@ import re
 import pytest
 import zstandard
 
+from gpubox import engines
 from gpubox.host import troubles
 from gpubox.util import paths
 from gpubox.verify import report
@@ -89,6 +90,21 @@ def test_an_image_that_was_pulled_as_zstd_goes_on_in_either_packing(team, podman
     team.registry = registry()
     push(team, podman, "--registry", f"{team.registry.address}/team")
     assert (team.registry.image_id("one"), packings(team, "one")) == (image_id, {"zstd"})
+
+
+def test_an_image_that_was_pulled_as_zstd_can_be_saved_for_an_sbom_or_apptainer(team, podman):
+    choose(team, "zstd")
+    image_id, name = team.build(podman, "one"), "localhost/gpubox:one"
+    push(team, podman)
+    podman.cli("rmi", image_id)
+    team.json("pull", "--target", "one", engine=podman)
+    team.json("push", "--target", "one", engine=podman)
+    assert "libexample" in {one["name"] for one in team.registry.evidence("one")["sbom.spdx.json"]["packages"]}
+    with engines.connect("podman") as available:
+        available.first().save(name, team.folder / "saved.tar")
+    podman.cli("rmi", image_id)
+    podman.cli("load", "--input", team.folder / "saved.tar")
+    assert podman.image_id(name) == image_id
 
 
 def test_ci_packs_a_release_anew_and_a_rollback_stays(team, podman):

@@ -461,6 +461,14 @@ host:
       # Upgrade to Docker 23 or later, or have the image published with `compression: gzip`. Or take Podman:
       {gpubox} pull --engine podman
     sources: [huggingface/text-generation-inference#2980]
+  save-zstd:
+    title: Podman cannot save an image that it pulled with zstd layers
+    cause: Docker's format, which `podman save` writes by default, has no name for zstd. gpubox's `export` is not affected.
+    signatures:
+      'zstd compression is not supported for docker images': >-
+        Error during manifest conversion: zstd compression is not supported for docker images
+    remedy: |
+      podman save --format oci-archive --output image.tar localhost/gpubox:cpu
   other-platform:
     title: The images are for Linux on x86-64
     cause: There are none for aarch64, and no container can reach Metal.

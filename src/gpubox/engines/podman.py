@@ -19,7 +19,7 @@ from gpubox.engines.base import API_SECONDS, BuildRequest, Engine, Image, LayerC
 from gpubox.engines.logins import allows_plain_http
 from gpubox.host import GroupPassing, group_passing
 from gpubox.model import labels
-from gpubox.util import processes
+from gpubox.util import files, processes
 from gpubox.util.errors import GpuboxError, MissingError
 
 START_SECONDS = 30
@@ -155,6 +155,16 @@ class Podman(Engine):
         """`save` would rewrite the config of an image that came from an OCI manifest, and so change its id."""
         self.command("push", "--quiet", "--remove-signatures", image.id.removeprefix("sha256:"), f"dir:{folder}")
         return saved.of_folder(folder)
+
+    def save(self, reference: str, archive: Path) -> None:
+        """Podman cannot write an image that it pulled with zstd layers in Docker's format, so gpubox does that."""
+        image = self.image(reference)
+        if not image or "oci" not in self.command("image", "inspect", "--format={{.ManifestType}}", image.id):
+            super().save(reference, archive)
+            return
+        with files.replacing(archive) as draft, files.scratch(archive.parent) as folder:
+            (blobs := folder / "image").mkdir()
+            saved.into_archive(self.write_out(image, blobs), [reference] if reference in image.tags else [], draft)
 
     def _push_parameters(self, repository: str) -> dict[str, str]:
         return {"tlsVerify": "false"} if allows_plain_http(repository) else {}

@@ -1,5 +1,7 @@
-"""An image's config and layers as files, read from what an engine writes out."""
+"""An image's config and layers as files, read from what an engine writes out, or put into an archive."""
 
+import hashlib
+import io
 import json
 import posixpath
 import shutil
@@ -22,6 +24,20 @@ def of_folder(folder: Path) -> Saved:
     manifest = json.loads((folder / "manifest.json").read_bytes())
     config, *layers = (folder / one["digest"].partition(":")[2] for one in (manifest["config"], *manifest["layers"]))
     return Saved(config.read_bytes(), layers)
+
+
+def into_archive(image: Saved, names: list[str], archive: Path) -> None:
+    """As `docker save` would write it. The layers' files are used up, so that the image is on the disk about once."""
+    config = f"{hashlib.sha256(image.config).hexdigest()}.json"
+    listed = {"Config": config, "RepoTags": names, "Layers": [f"{layer.name}.tar" for layer in image.layers]}
+    with tarfile.open(archive, "w") as written:
+        for name, content in {"manifest.json": json.dumps([listed]).encode(), config: image.config}.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            written.addfile(member, io.BytesIO(content))
+        for layer in dict.fromkeys(image.layers):
+            written.add(layer, f"{layer.name}.tar")
+            layer.unlink()
 
 
 def of_archive(stream: IO[bytes], folder: Path) -> Saved:

@@ -55,9 +55,10 @@ def upload(repository: Repository, found: Found, compression: Compression = "gzi
             twins.append(manifest.digest)
     else:
         digest = send(repository, found, candidate, compression)
-        if compression == "gzip" and _has_zstd(repository, digest):
-            with progress(f"{name}: {found.engine.name} reused zstd layers, so they are packed anew") as on_status:
-                digest = packing.send(repository, found, candidate, compression, on_status)
+    if compression == "gzip" and _has_zstd(repository, digest):
+        twins.append(digest)
+        with progress(f"{name}: the engine's push reused zstd layers, so they are packed anew") as on_status:
+            digest = packing.send(repository, found, candidate, compression, on_status)
     # A push that was killed leaves it.
     found.engine.drop_name(found.image, f"{repository.name}:{candidate}")
     # The image is read by digest, since another machine may move the tag.
