@@ -107,6 +107,7 @@ def test_an_image_that_was_pulled_as_zstd_can_be_saved_for_an_sbom_or_apptainer(
     assert podman.image_id(name) == image_id
 
 
+@pytest.mark.long
 def test_ci_packs_a_release_anew_and_a_rollback_stays(team, podman):
     team.build(podman, "one")
     team.ci(podman, "--target", "one")
@@ -125,7 +126,7 @@ def test_ci_packs_a_release_anew_and_a_rollback_stays(team, podman):
 
 def test_docker_pulls_a_promoted_zstd_image_or_names_the_cause(team, docker):
     choose(team, "zstd")
-    image_id = team.build(docker, "one")
+    image_id = team.build(docker, "one", megabytes=1)
     push(team, docker, "--candidate")
     team.json("promote", "--target", "one")
     assert packings(team, "one") == {"zstd"}
