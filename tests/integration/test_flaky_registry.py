@@ -108,6 +108,14 @@ def test_whichever_request_of_a_push_fails_the_release_has_its_evidence(scene, f
     assert {request.by_engine for request in failed if request.method == "PUT"} == {True, False}
 
 
+@pytest.mark.long
+def test_so_it_is_when_gpubox_uploads_zstd_layers_itself(scene):
+    with (scene.team.folder / "matrix.yaml").open("a") as matrix:
+        matrix.write("compression: zstd\n")
+    failed = scene.fail_each_request("drop", False, (scene.old, 1), (scene.new, 2), "push", sbom=False)
+    assert failed and not any(request.by_engine for request in failed)
+
+
 @pytest.mark.parametrize(("fault", "lasting"), [pytest.param("lose the answer", False, marks=long), (503, True)])
 @pytest.mark.parametrize("task", [pytest.param("ci", marks=long), pytest.param("promote", marks=long), "rollback"])
 def test_so_it_is_with_the_other_tasks(scene, task, fault, lasting):

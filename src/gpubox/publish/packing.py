@@ -106,8 +106,8 @@ def pack(source: Path, destination: Path, content: str, compression: Compression
             "Its storage is damaged. Remove the image, and build or pull it again.",
         )
     written = hashlib.sha256()
-    with destination.open("rb") as file:
-        while chunk := file.read(CHUNK):
+    with destination.open("rb") as packed:
+        while chunk := packed.read(CHUNK):
             written.update(chunk)
     return Descriptor(
         mediaType=LAYER_TYPE.format(compression),
