@@ -50,6 +50,13 @@ def test_what_the_user_reads(steps, text):
     assert str(after(steps, 100, 0)) == text
 
 
+def test_steps_from_the_cache_do_not_set_the_pace():
+    progress = Progress()
+    for step in range(1, 81):
+        progress.read(f"[{step}/100] Building C object a.c.o", 10 * max(step - 60, 0))
+    assert progress.seconds_left == pytest.approx(200)
+
+
 def test_a_second_compile_starts_its_own_clock():
     progress = after(100, 100, 0)
     for step in range(1, 21):
