@@ -180,6 +180,8 @@ def make_devel(trees, packages, scratch):
     """An archive with the headers and CMake files, and a link for each file that the other wheels have."""
     devel = scratch / DEVEL
     put(devel / "__init__.py", "")
+    # clang's bundler looks for it.
+    set_rpath(put(devel / "lib/llvm/bin/llvm-objcopy", LLVM / "bin/llvm-objcopy"), devel)
     for name in ("hipblas", "rocblas"):
         put(devel / "include" / name, Path("/usr/include", name))
     for name, (target, library, more) in CMAKE_PACKAGES.items():
