@@ -46,7 +46,8 @@ def in_wheel(soname):
 def bundle_libraries(lib, vision):
     own, kernel = lib / "libtorch_hip.so", lib.parents[1] / "kernel.o"
     archs = (f"--offload-arch={gfx}" for gfx in TORCH_TARGETS)
-    output("clang++-17", "-fPIC", "-c", *archs, "-xhip", "-", "-o", kernel, input=KERNEL)
+    (source := kernel.with_suffix(".hip")).write_text(KERNEL)
+    output("clang++-17", "-fPIC", "-c", *archs, source, "-o", kernel)
     links = (f"-L{ROCM}", "-lamdhip64", "-lhipblas", "-lgomp")
     output("gcc", "-shared", "-fPIC", kernel, "-xc", "-", "-o", own, *links, input=TORCH_HIP)
     # As torchvision's does, it counts on torch to have loaded what it needs.
