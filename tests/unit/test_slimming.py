@@ -282,7 +282,9 @@ def test_the_sbom_says_what_was_changed_and_what_stayed_whole():
     syfts = json.dumps({"packages": [{"name": "librocblas0"}], "relationships": [describes]})
     spdx = json.loads(sbom.with_slimming(syfts.encode(), RECORD))
     _, changed, whole = spdx["packages"]
-    assert changed["sourceInfo"].startswith("Changed by gpubox: librocblas.so went from 450 to 60 MB, without the code")
+    assert changed["sourceInfo"].startswith(
+        "Changed by gpubox: librocblas.so went from 450.0 to 60.0 MB, without the code"
+    )
     assert (changed["checksums"][0]["checksumValue"], "a" * 64 in changed["sourceInfo"]) == ("b" * 64, True)
     assert whole["sourceInfo"] == "librccl.so stays whole: <odd>."
     contained = [one["relatedSpdxElement"] for one in spdx["relationships"] if one["spdxElementId"] == "image"]
@@ -294,7 +296,7 @@ def test_the_page_says_so_too():
     report = made_up_report(("cpu", "passed")).model_copy(update={"slimming": RECORD})
     entry = ImageEntry(target=target, state="local", image=target.image, report=report)
     page = report_page.html([entry], "podman", datetime.now(timezone.utc))
-    assert "went from 450 to 60 MB, without the code for gfx906" in page
+    assert "went from 450.0 to 60.0 MB, without the code for gfx906" in page
     assert "stays whole: &lt;odd&gt;" in page
 
 

@@ -24,7 +24,7 @@ class SlimmedLibrary(BaseModel):
     def change(self) -> str:
         if self.why_whole:
             return f"stays whole: {self.why_whole}"
-        sizes = f"{self.original_bytes / 1e6:,.0f} to {self.size_bytes / 1e6:,.0f} MB"
+        sizes = f"{self.original_bytes / 1e6:,.1f} to {self.size_bytes / 1e6:,.1f} MB"
         return f"went from {sizes}, without the code for {', '.join(self.removed)}"
 
 

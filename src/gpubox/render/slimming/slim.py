@@ -34,7 +34,7 @@ class SlimmingOutcome:
         if self.why_whole:
             return f"{self.path} stays whole: {self.why_whole}"
         return (
-            f"{self.path} went from {self.original_bytes / 1e6:,.0f} to {self.size_bytes / 1e6:,.0f} MB, and is proved"
+            f"{self.path} went from {self.original_bytes / 1e6:,.1f} to {self.size_bytes / 1e6:,.1f} MB, and is proved"
         )
 
 
