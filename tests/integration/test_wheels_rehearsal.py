@@ -20,9 +20,12 @@ import pytest
 
 import amd_index
 from gpubox import engines
+from gpubox.bench.measure.size import of_image
 from gpubox.build.base_image import ensure_base
 from gpubox.build.log import build_log
 from gpubox.locks.store import Locks
+from gpubox.matrix.load import load
+from gpubox.matrix.select import select
 from gpubox.model.target import DEBIAN_13, REHEARSAL_REPOSITORY, site_packages
 from gpubox.util import files
 from gpubox.util.network import host_network
@@ -167,9 +170,15 @@ def test_inspect_and_size_follow_the_code_into_the_archives(rehearsal):
     needed = {Path(file["path"]).name: file["code"] for file in verdict["files"] if file["needed"]}
     assert needed["libtorch_hip.so"] == needed["librocblas.so.0"] == ["gfx1100"]
     assert (verdict["runs_on"], verdict["findings"]) == (["gfx1100"], [])
-    [size] = rehearsal.gpubox("size", "--image", rehearsal.built["image"])
-    assert "rocm-sdk-device-gfx1100" in [package["name"] for package in size["packages"]]
-    assert not [share for share in size["other_gpus"] if "kpack" in share["name"] or "rocblas" in share["name"]]
+    # Measured as if it were another card's image, its own archives are the code for other GPUs.
+    [target] = select(load(ROOT / "matrix.yaml"), ["rocm10.2-gfx1010-nollama"])
+    with engines.connect("podman") as available:
+        engine, image = available.find(rehearsal.built["image"], "")
+        size = of_image(SimpleNamespace(engine=engine, image=image, target=target))
+    assert "rocm-sdk-device-gfx1100" in [package.name for package in size.packages]
+    unused = {Path(share.name).name for share in size.other_gpus}
+    assert {"blas_lib_gfx1100.kpack", "torch_gfx1100.kpack"} <= unused
+    assert not unused & {"librocblas.so.0", "libtorch_hip.so"}
 
 
 @pytest.mark.parametrize(
