@@ -27,21 +27,24 @@ COPY scripts/conda_env.py ./
 
 
 FROM installer AS llama-compile
-COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt ./
+COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt \
+    scripts/count-kernels.cmake scripts/quick-compile.cmake ./
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online ./compile-llama /llama-d077b072a082a787 /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
+    ./online ./compile-llama /llama-115635282fd3b2ac /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
+        -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=/opt/gpubox/build/count-kernels.cmake \
         -DGGML_NATIVE=OFF \
         -DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON \
         -DLLAMA_OPENSSL=OFF \
         -DGGML_BACKEND_DL=ON \
         -DGGML_CPU_ALL_VARIANTS=ON \
-        -DGGML_BACKEND_DIR=/opt/gpubox/backends
+        -DGGML_BACKEND_DIR=/opt/gpubox/backends \
+        -DCMAKE_PROJECT_llama_cpp_INCLUDE=/opt/gpubox/build/quick-compile.cmake
 
 
 FROM scratch AS llama-wheel
 LABEL io.gpubox.stage=llama-wheel
-COPY --from=llama-compile /llama-d077b072a082a787 /llama-d077b072a082a787
+COPY --from=llama-compile /llama-115635282fd3b2ac /llama-115635282fd3b2ac
 
 
 # Podman 4.3 does not see an ARG's default when it picks the stages to build.
@@ -49,7 +52,7 @@ FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
 # The image. Layers go from the large and stable to the small and changing, so that targets share them.
-FROM ${BASE_IMAGE}
+FROM ${BASE_IMAGE} AS runtime
 LABEL io.gpubox.stage=image
 
 # What Toolbx and distrobox need. The marker file tells distrobox that there is nothing to install.
@@ -72,7 +75,8 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
 # The installer runs from its own stage, with that stage's libraries. Installing there and copying the result would
 # store it twice, and make Podman read all of it in every later build. The installer's copy of conda-forge's index is
 # removed, because it is large and names the mirror.
-COPY scripts/conda_env.py scripts/finish-env locks/conda.txt /opt/gpubox/build/
+# The largest packages have layers of their own, which engines download side by side and every Python shares.
+COPY scripts/conda_env.py locks/conda-1.txt /opt/gpubox/build/
 RUN --mount=type=bind,from=installer,target=/mnt \
     --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
@@ -80,13 +84,37 @@ RUN --mount=type=bind,from=installer,target=/mnt \
     && libraries=/mnt/usr/lib/x86_64-linux-gnu \
     && XDG_CACHE_HOME=/tmp/index PYTHONPATH=/mnt/opt/gpubox/installer \
         ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
-        /mnt/usr/bin/python3 -B -S conda_env.py conda.txt /opt/gpubox/env \
+        /mnt/usr/bin/python3 -B -S conda_env.py conda-1.txt /opt/gpubox/env \
+    && rm -rf /tmp/index
+COPY locks/conda-2.txt /opt/gpubox/build/
+RUN --mount=type=bind,from=installer,target=/mnt \
+    --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && libraries=/mnt/usr/lib/x86_64-linux-gnu \
+    && XDG_CACHE_HOME=/tmp/index PYTHONPATH=/mnt/opt/gpubox/installer \
+        ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+        /mnt/usr/bin/python3 -B -S conda_env.py conda-2.txt /opt/gpubox/env \
+    && rm -rf /tmp/index
+COPY scripts/finish-env locks/conda.txt locks/conda-rest.txt /opt/gpubox/build/
+RUN --mount=type=bind,from=installer,target=/mnt \
+    --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && libraries=/mnt/usr/lib/x86_64-linux-gnu \
+    && XDG_CACHE_HOME=/tmp/index PYTHONPATH=/mnt/opt/gpubox/installer \
+        ./online "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+        /mnt/usr/bin/python3 -B -S conda_env.py conda-rest.txt /opt/gpubox/env \
     && rm -rf /tmp/index \
     && ./finish-env /opt/gpubox/env
 
+
+# No card and no llama.cpp has a say in what comes before this. So it can be built while llama.cpp compiles, and the
+# sources of recipes are built on it.
+FROM runtime AS stack
 RUN --mount=type=bind,from=llama,target=/mnt \
     /opt/gpubox/env/bin/pip install --root-user-action ignore --no-cache-dir --no-deps --no-index \
-        --find-links /mnt/llama-d077b072a082a787 llama-cpp-python \
+        --find-links /mnt/llama-115635282fd3b2ac llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
 

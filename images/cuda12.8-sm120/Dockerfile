@@ -27,27 +27,30 @@ COPY scripts/conda_env.py ./
 
 
 FROM installer AS llama-compile
-COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt ./
+COPY scripts/compile-llama locks/toolchain.txt locks/llama-cpp-python.txt \
+    scripts/count-kernels.cmake scripts/quick-compile.cmake ./
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
-    ./online ./compile-llama /llama-e39096b14a0a4e42 /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
+    ./online ./compile-llama /llama-5670ddbc8668ce58 /opt/gpubox/backends '$ORIGIN:/opt/gpubox/env/lib' \
+        -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=/opt/gpubox/build/count-kernels.cmake \
         -DGGML_NATIVE=OFF \
         -DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON \
         -DLLAMA_OPENSSL=OFF \
         -DGGML_BACKEND_DL=ON \
         -DGGML_CPU_ALL_VARIANTS=ON \
         -DGGML_BACKEND_DIR=/opt/gpubox/backends \
+        -DCMAKE_PROJECT_llama_cpp_INCLUDE=/opt/gpubox/build/quick-compile.cmake \
         -DGGML_CUDA=ON \
         -DCMAKE_CUDA_ARCHITECTURES=120-real \
         -DGGML_CUDA_NCCL=OFF
 # CMake ignores a flag that it does not know, and builds for the CPU.
 COPY scripts/check_wheel.py ./
-RUN python3 check_wheel.py /llama-e39096b14a0a4e42/*.whl libcublas.so
+RUN python3 check_wheel.py /llama-5670ddbc8668ce58/*.whl libcublas.so
 
 
 FROM scratch AS llama-wheel
 LABEL io.gpubox.stage=llama-wheel
-COPY --from=llama-compile /llama-e39096b14a0a4e42 /llama-e39096b14a0a4e42
+COPY --from=llama-compile /llama-5670ddbc8668ce58 /llama-5670ddbc8668ce58
 
 
 # Podman 4.3 does not see an ARG's default when it picks the stages to build.
@@ -55,7 +58,7 @@ FROM ${LLAMA_WHEEL_IMAGE:-llama-wheel} AS llama
 
 
 # The image. Layers go from the large and stable to the small and changing, so that targets share them.
-FROM ${BASE_IMAGE}
+FROM ${BASE_IMAGE} AS runtime
 LABEL io.gpubox.stage=image
 
 # What Toolbx and distrobox need. The marker file tells distrobox that there is nothing to install.
@@ -89,6 +92,25 @@ RUN --mount=type=bind,from=installer,target=/mnt \
         /mnt/usr/bin/python3 -B -S conda_env.py conda.txt /opt/gpubox/env \
     && rm -rf /tmp/index \
     && ./finish-env /opt/gpubox/env
+# The largest wheels have layers of their own, which engines download side by side.
+COPY locks/pip-1.txt /opt/gpubox/build/
+RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && ./online /opt/gpubox/env/bin/pip install --no-deps --require-hashes -r pip-1.txt \
+    && ./finish-env /opt/gpubox/env
+COPY locks/pip-2.txt /opt/gpubox/build/
+RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && ./online /opt/gpubox/env/bin/pip install --no-deps --require-hashes -r pip-2.txt \
+    && ./finish-env /opt/gpubox/env
+COPY locks/pip-3.txt /opt/gpubox/build/
+RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
+    --mount=type=cache,id=gpubox,target=/var/cache/gpubox \
+    cd /opt/gpubox/build \
+    && ./online /opt/gpubox/env/bin/pip install --no-deps --require-hashes -r pip-3.txt \
+    && ./finish-env /opt/gpubox/env
 COPY locks/pip.txt /opt/gpubox/build/
 # llama.cpp finds the GPU libraries of torch's wheels through ld.so.conf, so there is one copy of each.
 RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
@@ -99,9 +121,13 @@ RUN --mount=type=secret,id=network --mount=type=secret,id=ca \
     && ls -d /opt/gpubox/env/lib/python3.12/site-packages/nvidia/*/lib >> /etc/ld.so.conf.d/gpubox.conf \
     && ldconfig
 
+
+# No card and no llama.cpp has a say in what comes before this. So it can be built while llama.cpp compiles, and the
+# sources of recipes are built on it.
+FROM runtime AS stack
 RUN --mount=type=bind,from=llama,target=/mnt \
     /opt/gpubox/env/bin/pip install --root-user-action ignore --no-cache-dir --no-deps --no-index \
-        --find-links /mnt/llama-e39096b14a0a4e42 llama-cpp-python \
+        --find-links /mnt/llama-5670ddbc8668ce58 llama-cpp-python \
     && ln -s /opt/gpubox/env/lib/python3.12/site-packages/llama_cpp/lib /opt/gpubox/backends \
     && /opt/gpubox/build/finish-env /opt/gpubox/env
 # Older Triton links with -lcuda, and some hosts bring only libcuda.so.1. This linker script leads there.
