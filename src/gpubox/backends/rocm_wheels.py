@@ -105,7 +105,8 @@ def _parts(stack: Stack, release: WheelRelease, build: TorchWheels, archs: tuple
         build_packages=("build-essential", *SYSTEM_LIBRARIES),
         packages=SYSTEM_LIBRARIES,
         compiler_home=ROCM_HOME,
-        compiler_env=(*places, *arch_env(archs)),
+        # CMake then need not ask hipconfig where the compiler is.
+        compiler_env=(*places, ("HIPCXX", f"{BUILDER_COMPILER}++"), *arch_env(archs)),
         cmake_args=(*hip_cmake_args(stack.llama_cpp, BUILDER_COMPILER, archs), "-DHIP_PLATFORM=amd"),
         # A recent clang may start the triple with amdgpu11.00 in place of amdgcn.
         backend_marks=tuple(f"amd-amdhsa--{arch}" for arch in archs),
