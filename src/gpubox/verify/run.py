@@ -108,7 +108,7 @@ class Run:
             arch=self.asked.arch,
             notices=[*(target.notices if target else ()), *(f"{text[0].upper()}{text[1:]}." for text in waived[:1])],
             not_for_release=self._why_no_release(waived),
-            slimming=slimming.parse(self.survey and self.survey.contents.texts.get(slimming.RECORD)),
+            slimming=slimming.parse(self.survey.contents.texts.get(slimming.RECORD) if self.survey else None),
             checks=checks,
         )
 
