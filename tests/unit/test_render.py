@@ -16,9 +16,9 @@ MATRIX = load(ROOT / "matrix.yaml")
 LOCKED_RECIPES = [
     "cpu-whisper",
     "cpu-devel",
-    "cuda12.6-sm90-devel",
     *(f"cpu-{recipes}" for recipes in ("finetune", "server", "jupyter", "instructlab", "finetune-server")),
-    *(f"cuda12.6-sm90-{recipe}" for recipe in ("finetune", "vllm")),
+    *(f"cuda{cuda}-sm90-{recipe}" for cuda in ("12.6", "12.8", "13.0") for recipe in ("devel", "finetune", "vllm")),
+    *(f"cuda13.2-sm90-{recipe}" for recipe in ("devel", "finetune")),
 ]
 
 

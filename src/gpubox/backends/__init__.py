@@ -5,6 +5,7 @@ from gpubox.backends.cpu import Cpu
 from gpubox.backends.cuda import Cuda
 from gpubox.backends.judging import Judging
 from gpubox.backends.portable import OpenCl, Vulkan
+from gpubox.backends.rocm import Rocm
 from gpubox.backends.rocm_wheels import RocmWithWheels
 from gpubox.backends.running import Running
 
@@ -15,6 +16,7 @@ __all__ = [
     "Backend",
     "GpuBackend",
     "Judging",
+    "Rocm",
     "Running",
     "builtin_stacks",
     "parse_arch",
