@@ -25,6 +25,7 @@ from gpubox.util.errors import GpuboxError, MissingError
 START_SECONDS = 30
 # How long an interrupted build may go on between two steps, before it is killed.
 STEP_SECONDS = 8
+LISTING_TRIES = 20
 # The service ends by itself after this long without a request, in case gpubox is killed.
 IDLE_SECONDS = 3600
 
@@ -143,8 +144,14 @@ class Podman(Engine):
                     if not image_id or any(image.id == f"sha256:{image_id}" for image in own):
                         self.remove_container(container)
 
-    def _working_containers(self) -> dict[str, str]:
-        listed = json.loads(self.command("ps", "--all", "--external", "--format=json") or "[]")
+    def _working_containers(self, tries: int = LISTING_TRIES) -> dict[str, str]:
+        try:
+            listed = json.loads(self.command("ps", "--all", "--external", "--format=json") or "[]")
+        except GpuboxError as error:
+            # Podman gives up if another build removes a container while it makes the list.
+            if tries == 1 or "not known" not in error.message:
+                raise
+            return self._working_containers(tries - 1)
         return {found["Id"]: found["ImageID"] for found in listed if found["State"] == "storage"}
 
     def remove_container(self, name: str) -> None:
