@@ -11,7 +11,7 @@ LISTING = '[{"Id": "a", "ImageID": "b", "State": "storage"}]'
 def failing(tmp_path, times, message):
     program = tmp_path / "podman"
     program.write_text(
-        f"#!/bin/sh\necho >> {tmp_path}/calls\n"
+        f"#!/bin/sh\n[ $1 = ps ] || exec echo {{}}\necho >> {tmp_path}/calls\n"
         f"[ $(wc -l < {tmp_path}/calls) -gt {times} ] || {{ echo 'Error: {message}' >&2; exit 125; }}\n"
         f"echo '{LISTING}'\n"
     )
