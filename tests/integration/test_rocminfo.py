@@ -56,7 +56,8 @@ def shipped(name):
 def test_it_comes_wherever_bitsandbytes_runs_on_rocm():
     for stack in load(ROOT / "matrix.yaml").offers:
         if stack.startswith("rocm"):
-            assert bool(shipped(f"{stack}-gfx1100-finetune")) == (stack not in ("rocm5.7", "rocm6.0"))
+            # The oldest two have no bitsandbytes, and rocm10.2 has AMD's own rocminfo in rocm-sdk-core.
+            assert bool(shipped(f"{stack}-gfx1100-finetune")) == (stack not in ("rocm5.7", "rocm6.0", "rocm10.2"))
     assert not shipped("cuda12.6-sm90-finetune")
 
 
