@@ -122,6 +122,13 @@ def bundle_marks(archs: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"amdgcn-amd-amdhsa--{arch}" for arch in archs)
 
 
+def why_llama_lacks(stack: Stack, arch: str) -> str | None:
+    oldest = facts.amd().llama_cpp_from.get(arch)
+    if oldest and not llama.at_least(stack.llama_cpp, oldest):
+        return f"{arch} needs llama-cpp-python {oldest} or later"
+    return None
+
+
 def _harmful_packages(torch: facts.TorchWheels) -> Pairs:
     clash = facts.amd().nvml_clash
     broken = torch.is_release(".".join(map(str, clash.torch)))
@@ -256,10 +263,7 @@ class Rocm(GpuBackend):
                 return f"torch {build.torch} for ROCm {version} has no code for {arch}"
         if arch not in release.gfx:
             return f"the rocBLAS of {stack.origin} has no kernels for {arch}"
-        oldest = facts.amd().llama_cpp_from.get(arch)
-        if oldest and not llama.at_least(stack.llama_cpp, oldest):
-            return f"{arch} needs llama-cpp-python {oldest} or later"
-        return None
+        return why_llama_lacks(stack, arch)
 
     def why_not(self, stack: Stack, arch: str) -> str | None:
         if not self.parse_arch(arch):

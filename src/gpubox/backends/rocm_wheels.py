@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gpubox.backends.building import Steps
-from gpubox.backends.rocm import BUILDER_COMPILER, ROCM_HOME, Rocm, arch_env, hip_cmake_args
+from gpubox.backends.rocm import BUILDER_COMPILER, ROCM_HOME, Rocm, arch_env, hip_cmake_args, why_llama_lacks
 from gpubox.model import facts, llama
 from gpubox.model.facts import TorchWheels, WheelRelease
 from gpubox.model.target import (
@@ -148,9 +148,7 @@ class RocmWithWheels(Rocm):
             return super()._lacks(stack, arch)
         if arch not in release.gfx:
             return f"{stack.origin} has no wheels for {arch}"
-        oldest = facts.amd().llama_cpp_from.get(arch)
-        too_old = oldest and not llama.at_least(stack.llama_cpp, oldest)
-        return f"{arch} needs llama-cpp-python {oldest} or later" if too_old else None
+        return why_llama_lacks(stack, arch)
 
     def parts(self, stack: Stack, archs: tuple[str, ...], python: str) -> Parts:
         if not (release := _release(stack.origin)):

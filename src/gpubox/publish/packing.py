@@ -105,13 +105,9 @@ def pack(source: Path, destination: Path, content: str, compression: Compression
             f"The engine's copy of the layer {content} does not have that digest.",
             "Its storage is damaged. Remove the image, and build or pull it again.",
         )
-    written = hashlib.sha256()
-    with destination.open("rb") as packed:
-        while chunk := packed.read(CHUNK):
-            written.update(chunk)
     return Descriptor(
         mediaType=LAYER_TYPE.format(compression),
-        digest=f"sha256:{written.hexdigest()}",
+        digest=f"sha256:{files.file_digest(destination)}",
         size=destination.stat().st_size,
         annotations={CONTENT_KEY: content},
     )

@@ -46,7 +46,7 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
         if image := published.read(repository, tag):
             return tag, image
     known = repository.tags()
-    others = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+    others = _published_names(known, candidate)
     remedy = f"It has {', '.join(others[:LISTED])}{' and more' if len(others) > LISTED else ''}. " if others else ""
     if not candidate and tags.candidate(target.tag) in known:
         remedy += "To get its candidate, pass --candidate."
@@ -55,12 +55,16 @@ def locate(repository: Repository, target: Target, candidate: bool) -> tuple[str
     raise MissingError(f"{repository.name} has no {'candidate' if candidate else 'release'} of {target.tag}.", remedy)
 
 
+def _published_names(known: list[str], candidate: bool) -> list[str]:
+    return [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+
+
 def best_for(host: Host, matrix: Matrix, repository: Repository, candidate: bool) -> Target:
     """For a user who named no target. If the registry has nothing for this host, it is doctor's choice."""
     # The images that are here have no say, so that a team's move to a newer stack reaches its members.
     host = replace(host, images=frozenset())
-    choice, known = checked_choice(host, matrix, ""), repository.tags()
-    names = [name for name in tags.names(known) if (tags.candidate(name) if candidate else name) in known]
+    choice = checked_choice(host, matrix, "")
+    names = _published_names(repository.tags(), candidate)
     target = _best_among(names, matrix, in_order(host, matrix, choice)) or choice.target
     assert target and choice.target
     more = "" if target.tag == choice.target.tag else f", and the registry lacks {choice.target.tag}"

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gpubox.bench.benchmark import goals
 from gpubox.bench.benchmark.gpu_images import conditions
 from gpubox.bench.benchmark.results import Measured, Profile, Row, profile, sample
 from gpubox.bench.benchmark.sandbox import cold_podman
@@ -31,7 +32,7 @@ from gpubox.util import console, files, network, paths, processes
 from gpubox.util.errors import FailedError, MissingError
 
 # By the start of their rows' ids. llama.cpp is a thirtieth of a CUDA image, and its compile takes most of an hour.
-TARGETS = {"cpu": "cpu", "cuda": "cuda12.6-sm90-nollama"}
+TARGETS = {"cpu": goals.CPU, "cuda": goals.CUDA_NO_LLAMA}
 START_SECONDS = 30
 
 
